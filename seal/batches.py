@@ -57,6 +57,11 @@ class Batcher:
             return map_ahead(self._assemble, plans, torch.get_num_threads())
         return map(self._assemble, plans)
 
+    def steps(self, groups: Iterable[np.ndarray]) -> Iterator[list[Batch]]:
+        """The batches of each small group, which other threads prepare while the last is used."""
+        threads = torch.get_num_threads() if self._on_gpu else 1
+        return map_ahead(lambda rows: [*map(self._assemble, self._plan(rows))], groups, threads)
+
     def _plan(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, Selection | None]]:
         if self._extractor is None:
             yield rows, None

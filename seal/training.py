@@ -1,7 +1,7 @@
 """Training. Subgraphs are extracted afresh for every step, and never stored."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from seal.batches import Batch, Batcher
+from seal.batches import Batcher
 from seal.checks import as_floats, check_shape
 from seal.config import TrainConfig
 from seal.devices import resolve_device
@@ -107,10 +107,10 @@ class _Trainer:
         """Take one pass in a new random order, and return the mean loss."""
         self.model.train()
         groups = list(split_rows(self._random.permutation(self._rows), self._batch_size))
-        batches = self._batcher.stream(groups)
         total = 0.0
-        for rows in groups:
-            loss = self._loss(self._forward(batches, len(rows)), self._targets[rows])
+        for rows, batches in zip(groups, self._batcher.steps(groups), strict=True):
+            outputs = torch.cat([self.model(batch) for batch in batches])
+            loss = self._loss(outputs, self._targets[rows])
             self._optimiser.zero_grad()
             loss.backward()
             self._optimiser.step()
@@ -122,14 +122,6 @@ class _Trainer:
         outputs = torch.from_numpy(score_rows(self.model, self._batcher, rows))
         loss = self._loss(outputs.to(self._targets.device), self._targets[rows])
         return _finite(loss, "validation")
-
-    def _forward(self, batches: Iterator[Batch], links: int) -> Tensor:
-        """Outputs for the next `links` links, which span several batches if they are large."""
-        outputs = []
-        while links:
-            outputs.append(self.model(next(batches)))
-            links -= len(outputs[-1])
-        return torch.cat(outputs)
 
 
 def _keep_best_epoch(trainer: _Trainer, rows: np.ndarray, epochs: int) -> list[Epoch]:

@@ -5,7 +5,7 @@ from datetime import date
 
 from pipelines.bundles.rules import Block, Rules, variants_of
 from pipelines.bundles.wording import find_one, label
-from pipelines.commands.runs import spark_context
+from pipelines.commands.runs import republishing
 from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
@@ -22,7 +22,7 @@ def run(args: Namespace) -> None:
         day=date.today(),
         note=args.note,
     )
-    context = spark_context(live.warehouse)
+    context = republishing(live.warehouse)
     from pipelines.stages.releases import change_rules  # while the JVM boots
 
     def add(rules: Rules) -> Rules:

@@ -11,7 +11,7 @@ from pipelines.spark.session import spark_session
 
 def run(args: Namespace) -> None:
     config = config_from(args)
-    found = survey(spark_session(), config, args.as_of, keep_written=True)
+    found = survey(spark_session(config.events.is_small()), config, args.as_of, keep_written=True)
     summary = found.inputs.summary
     print(*summary.lines(), *describe_carts(found.inputs.events), sep="\n")
     read = (f"{role} from {field.name}" for role, field in found.lines.fields.items())

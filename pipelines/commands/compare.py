@@ -9,13 +9,12 @@ import polars as pl
 
 from pipelines.bundles.changes import changes, describe
 from pipelines.bundles.rules import Rules
-from pipelines.bundles.selection import shown
 from pipelines.bundles.wording import Names
 from pipelines.errors import UsageError
 from pipelines.evaluation.metrics import RATIOS, difference
 from pipelines.tables import GRAPHS
-from pipelines.warehouse.live import judged_run
 from pipelines.warehouse.records import Run
+from pipelines.warehouse.scored import Scored
 from pipelines.warehouse.store import Warehouse
 from pipelines.warehouse.tracking import Tracker
 
@@ -114,12 +113,10 @@ def _bundles(warehouse: Warehouse, first: Run, second: Run) -> Iterator[str]:
     if not (categories := sorted(scored[0] & scored[1])):
         yield "the runs scored no category in common"
         return
-    (before, old), (after, new) = (
-        judged_run(warehouse, run, categories, Rules(), run.created.date())
-        for run in (first, second)
-    )
+    old, new = Scored(warehouse, first.id), Scored(warehouse, second.id)
+    before, after = (x.bundles(categories, Rules(), x.run.created.date()) for x in (old, new))
     sales = warehouse.read(GRAPHS, run_id=[second.id], period=["current"], kind=["co_cart"])
-    changed = changes(shown(before), shown(after)).join(
+    changed = changes(before, after).join(
         sales.select("customers", driver_id="source_id"), "driver_id", "left"
     )
     size = pl.col("removed").list.len() + pl.col("added").list.len()
@@ -127,4 +124,4 @@ def _bundles(warehouse: Warehouse, first: Run, second: Run) -> Iterator[str]:
     if len(changed):
         drivers = pl.concat([before, after])["driver_id"].n_unique()
         yield f"{len(changed):,} of {drivers:,} changed. The most:"
-        yield from describe(changed, Names(pl.concat([new, old])), _SHOWN_BUNDLES)
+        yield from describe(changed, Names(pl.concat([new.products, old.products])), _SHOWN_BUNDLES)

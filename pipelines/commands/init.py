@@ -26,7 +26,7 @@ def run(args: Namespace) -> None:
         raise UsageError("init needs your events: --events PATH")
     if out.exists():
         raise UsageError(f"{out} exists. Delete it, or name another file with --out.")
-    spark = spark_session()
+    spark = spark_session(config.events.is_small())
     tables = [_open(spark, config.events, "events")]
     if config.catalog.path:
         tables.append(_open(spark, config.catalog, "catalog"))

@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
-from pipelines.commands.runs import spark_context
+from pipelines.commands.runs import republishing
 from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 
 def run(args: Namespace) -> None:
     warehouse = Live(Warehouse(args.warehouse)).warehouse
-    context = spark_context(warehouse)
+    context = republishing(warehouse)
     from pipelines.stages.releases import roll_back  # while the JVM boots
 
     restored = roll_back(context, args.category)

@@ -55,9 +55,9 @@ def _idle_pins(pins: list[Rule], offers: pl.DataFrame, name: Names) -> Iterator[
 
 def _publish(warehouse: Warehouse, sheet: list[Rule], action: str) -> None:
     """The blocks are read again under the lock, since one may have been added meanwhile."""
-    from pipelines.commands.runs import spark_context
+    from pipelines.commands.runs import republishing
 
-    context = spark_context(warehouse)
+    context = republishing(warehouse)
     from pipelines.stages.releases import change_rules  # while the JVM boots
 
     change_rules(context, action, lambda rules: Rules(sheet=sheet, blocks=rules.blocks))

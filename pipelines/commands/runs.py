@@ -1,8 +1,9 @@
-"""What the commands that start a run have in common."""
+"""What the commands that start Spark have in common."""
 
 from argparse import Namespace
 
 from pipelines.commands.options import new_run_id, settings_from
+from pipelines.config import validate
 from pipelines.stages.context import Context, Request
 from pipelines.warehouse.store import Warehouse
 
@@ -17,12 +18,13 @@ def begin(args: Namespace, hold_out: bool = False) -> tuple[Context, Request]:
         run_id, settings_from(args, remembered), args.category, as_of, args.force, hold_out
     )
     print(f"Run {run_id} in {warehouse.uri}", flush=True)
-    return spark_context(
-        warehouse, with_workers=not existing and not vars(args).get("dry_run")
-    ), request
+    context, counts = Context(warehouse), not existing and not vars(args).get("dry_run")
+    context.start_spark(validate(request.given).events.is_small(), with_workers=counts)
+    return context, request
 
 
-def spark_context(warehouse: Warehouse, with_workers: bool = False) -> Context:
+def republishing(warehouse: Warehouse) -> Context:
+    """Start Spark for a command that only rewrites `bundles`."""
     context = Context(warehouse)
-    context.start_spark(with_workers)
+    context.start_spark(brief=True, with_workers=False)
     return context

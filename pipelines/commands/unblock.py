@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from pipelines.bundles.rules import Rules, variants_of
 from pipelines.bundles.wording import find_one
-from pipelines.commands.runs import spark_context
+from pipelines.commands.runs import republishing
 from pipelines.errors import UsageError
 from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
@@ -20,7 +20,7 @@ def run(args: Namespace) -> None:
         raise UsageError(
             f"{product_id} is not blocked. `gotogether history` lists the blocks in force."
         )
-    context = spark_context(live.warehouse)
+    context = republishing(live.warehouse)
     from pipelines.stages.releases import change_rules  # while the JVM boots
 
     def lift(rules: Rules) -> Rules:

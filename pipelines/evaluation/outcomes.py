@@ -17,8 +17,8 @@ from pyspark.sql import functions as F
 
 from pipelines.evaluation.metrics import OF_METHOD
 from pipelines.graphs.carts import Lines, first_time, neighbours, run_end, to_carts
-from pipelines.graphs.frames import by_customer, to_events
 from pipelines.graphs.nodes import Nodes
+from pipelines.graphs.packs import Packs, unpack
 from pipelines.spark.frames import to_polars
 
 _OF_PRODUCT = ("history", "views", "after", "before", "open_views")
@@ -42,9 +42,8 @@ def outcomes(
     names = [*_OF_PRODUCT, *(f"{i} {name}" for i in range(len(bundles)) for name in OF_METHOD)]
     shared = events.sparkSession.sparkContext.broadcast((nodes, np.stack(list(bundles.values()))))
     schema = ", ".join(["item long", *(f"`{name}` double" for name in names)])
-    sums = by_customer(events, count)[0].mapInArrow(
-        partial(_sum, shared, names, start, visit_gap), schema
-    )
+    customers, _ = Packs.of(events, count).by_customer()
+    sums = customers.mapInArrow(partial(_sum, shared, names, start, visit_gap), schema)
     totals = to_polars(sums.groupBy("item").agg(*(F.sum(name).alias(name) for name in names)))
     items = pl.DataFrame({"item": np.arange(len(nodes.graph))})
     return items.join(totals, "item", "left", maintain_order="left").fill_null(0)
@@ -57,7 +56,7 @@ def _sum(
     visit_gap: float,
     batches: Iterator[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    if not (events := to_events(batches)):
+    if not len((events := unpack(batches)).entries):
         return
     (nodes, bundles), carts = shared.value, to_carts(events, visit_gap)
     later = (carts.time >= start)[carts.bought.cart]

@@ -8,21 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from pipelines.graphs.events import Events, bounds, reordered
 from pipelines.inputs.kinds import EventKind
 
 _NEVER = np.iinfo(np.int64).min
 _KINDS = len(EventKind)
-
-
-class Events(NamedTuple):
-    """The columns of `Inputs.events`."""
-
-    customer: np.ndarray
-    cart: np.ndarray
-    item: np.ndarray
-    time: np.ndarray
-    position: np.ndarray
-    kind: np.ndarray
+_SHORT_CART = 40
 
 
 class Lines(NamedTuple):
@@ -37,7 +28,8 @@ class Lines(NamedTuple):
     step: np.ndarray
 
     def where(self, keep: np.ndarray) -> "Lines":
-        return Lines(*(column[keep] for column in self))
+        rows = np.flatnonzero(keep)
+        return self if len(rows) == len(keep) else Lines(*(column.take(rows) for column in self))
 
 
 class Carts(NamedTuple):
@@ -51,36 +43,36 @@ class Carts(NamedTuple):
 
 def to_carts(events: Events, visit_gap_minutes: float) -> Carts:
     """A product counts once per cart, whether added, purchased or both; a removed one does not."""
-    order = np.argsort(events.customer)
-    starts, customer = _arrange(order, events, int(visit_gap_minutes * 60_000))
-    events = Events(*(column[order] for column in events))
-    views = events.kind == EventKind.VIEW
-    first = starts[:-1]
+    order = np.argsort(events.moments["customer"])
+    firsts, customer = _arrange(order, events.moments, int(visit_gap_minutes * 60_000))
+    events = reordered(events, order)
+    moments, entries = events
+    times, starts = moments["time"].repeat(moments["length"]), bounds(events)[firsts]
+    views, first = entries["kind"] == EventKind.VIEW, moments.take(firsts[:-1])
     return Carts(
-        bought=Lines(*_lines(events, ~views, starts, customer)),
-        viewed=Lines(*_lines(events, views, starts, customer)),
-        time=events.time[first],
-        key=events.cart[first],
+        bought=Lines(*_lines(entries, times, ~views, starts, customer)),
+        viewed=Lines(*_lines(entries, times, views, starts, customer)),
+        time=first["time"].copy(),
+        key=first["cart"].copy(),
     )
 
 
 @njit(cache=True)
-def _arrange(order: np.ndarray, events: Events, gap: int) -> tuple[np.ndarray, np.ndarray]:
+def _arrange(order: np.ndarray, moments: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
     """Refine `order`, sorted by customer, into carts. Returns their starts and customers."""
+    owners, keys, times = moments["customer"][order], moments["cart"], moments["time"]
     starts = np.empty(len(order) + 1, np.int64)
     customers = np.empty(len(order), np.int32)
     carts = customer = low = 0
     while low < len(order):
-        high = low + 1
-        while high < len(order) and events.customer[order[high]] == events.customer[order[low]]:
-            high += 1
+        high = run_end(owners, low, len(order))
         rows = order[low:high]
-        rows[:] = rows[np.argsort(events.time[rows], kind="mergesort")]
-        rows[:] = rows[np.argsort(events.cart[rows], kind="mergesort")]
+        _sort_by(rows, times)
+        _sort_by(rows, keys)
         for i, row in enumerate(rows):
             last = rows[i - 1]
-            paused = events.cart[row] == 0 and events.time[row] - events.time[last] > gap
-            if i == 0 or events.cart[row] != events.cart[last] or paused:
+            paused = keys[row] == 0 and times[row] - times[last] > gap
+            if i == 0 or keys[row] != keys[last] or paused:
                 starts[carts], customers[carts] = low + i, customer
                 carts += 1
         customer, low = customer + 1, high
@@ -89,51 +81,76 @@ def _arrange(order: np.ndarray, events: Events, gap: int) -> tuple[np.ndarray, n
 
 
 @njit(cache=True)
+def _sort_by(rows: np.ndarray, keys: np.ndarray) -> None:
+    """A stable sort in place. Most lists are short, and inserting allocates nothing."""
+    if len(rows) > _SHORT_CART:
+        rows[:] = rows[np.argsort(keys[rows], kind="mergesort")]
+        return
+    for i in range(1, len(rows)):
+        row, at = rows[i], i
+        while at and keys[rows[at - 1]] > keys[row]:
+            rows[at] = rows[at - 1]
+            at -= 1
+        rows[at] = row
+
+
+@njit(cache=True)
 def _lines(
-    events: Events, counted: np.ndarray, starts: np.ndarray, customers: np.ndarray
-) -> np.ndarray:
-    """The columns of `Lines` for the counted events, which are sorted into carts."""
+    entries: np.ndarray,
+    times: np.ndarray,
+    counted: np.ndarray,
+    starts: np.ndarray,
+    customers: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The columns of `Lines` for the counted entries, which are sorted into carts."""
     out = np.empty((4, counted.sum()), np.int32)
     if not out.size:
-        return out
-    slot_of = np.full(events.item.max() + 1, -1, np.int64)
+        return out[0], out[1], out[2], out[3]
+    slot_of = np.full(entries["item"].max() + 1, -1, np.int32)
     room = np.diff(starts).max()
-    items, first = np.empty(room, np.int32), np.empty(room, np.int64)
+    items, slots, first = (
+        np.empty(room, np.int32),
+        np.empty(room, np.int64),
+        np.empty(room, np.int64),
+    )
     latest = np.empty((room, _KINDS), np.int64)
     size = 0
     for cart in range(len(customers)):
         rows, positioned, held = range(starts[cart], starts[cart + 1]), True, 0
         for row in rows:
-            is_entry = counted[row] and events.kind[row] != EventKind.REMOVE
-            positioned &= not is_entry or events.position[row] >= 0
+            is_placed = counted[row] and entries[row].kind != EventKind.REMOVE
+            positioned &= not is_placed or entries[row].position >= 0
         for row in rows:
             if not counted[row]:
                 continue
-            item, kind = events.item[row], events.kind[row]
-            if slot_of[item] < 0:
-                slot_of[item], items[held], first[held] = held, item, -(_NEVER + 1)
-                latest[held] = _NEVER
+            entry = entries[row]
+            if slot_of[entry.item] < 0:
+                slot_of[entry.item], slots[held] = held, held
+                items[held], first[held] = entry.item, -(_NEVER + 1)
+                for kind in range(_KINDS):
+                    latest[held, kind] = _NEVER
                 held += 1
-            slot = slot_of[item]
-            latest[slot, kind] = events.time[row]
-            if kind != EventKind.REMOVE:
-                moment = events.position[row] if positioned else events.time[row]
-                first[slot] = min(first[slot], 0 if kind == EventKind.VIEW else moment)
+            slot = slot_of[entry.item]
+            latest[slot, entry.kind] = times[row]
+            if entry.kind != EventKind.REMOVE:
+                moment = entry.position if positioned else times[row]
+                first[slot] = min(first[slot], 0 if entry.kind == EventKind.VIEW else moment)
+        _sort_by(slots[:held], first)
         step, previous = 0, _NEVER
-        for slot in np.argsort(first[:held]):
+        for slot in slots[:held]:
             slot_of[items[slot]] = -1
-            if _stays(latest[slot]):
+            if _stays(latest, slot):
                 step, previous = step + (first[slot] != previous), first[slot]
                 out[0, size], out[1, size] = customers[cart], cart
                 out[2, size], out[3, size] = items[slot], step
                 size += 1
-    return out[:, :size].copy()
+    return out[0, :size], out[1, :size], out[2, :size], out[3, :size]
 
 
-@njit(cache=True)
-def _stays(latest: np.ndarray) -> bool:
+@njit(cache=True, inline="always")
+def _stays(latest: np.ndarray, slot: int) -> bool:
     """Given the last time of each kind of event: was the product viewed, bought or left in?"""
-    viewed, added, purchased, removed = latest
+    viewed, added, purchased, removed = latest[slot]
     return viewed > _NEVER or purchased > _NEVER or added > removed
 
 
@@ -147,7 +164,8 @@ def neighbours(lines: Lines) -> tuple[np.ndarray, np.ndarray]:
         low = start
         while low < end:
             high = run_end(lines.step, low, end)
-            before[low:high], after[low:high] = high - start - 1, end - low - 1
+            for line in range(low, high):
+                before[line], after[line] = high - start - 1, end - low - 1
             low = high
         start = end
     return before, after
@@ -156,16 +174,17 @@ def neighbours(lines: Lines) -> tuple[np.ndarray, np.ndarray]:
 @njit(cache=True)
 def repeats(customer: np.ndarray, key: np.ndarray, counted: np.ndarray) -> np.ndarray:
     """For each line, how many counted lines its customer has with the same key."""
-    out = np.empty(len(key), np.int32)
+    out, key = np.empty(len(key), np.int32), key.view(np.uint32)
     tally = np.zeros(key.max() + 1 if len(key) else 0, np.int32)
     low = 0
     while low < len(key):
         high = run_end(customer, low, len(key))
-        for i in range(low, high):
+        rows = range(np.uint64(low), np.uint64(high))
+        for i in rows:
             tally[key[i]] += counted[i]
-        for i in range(low, high):
+        for i in rows:
             out[i] = tally[key[i]]
-        for i in range(low, high):
+        for i in rows:
             tally[key[i]] = 0
         low = high
     return out

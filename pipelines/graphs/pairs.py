@@ -16,6 +16,9 @@ ONE = 1024
 """The fixed-point weight of one cart."""
 
 EDGE = np.dtype([("target", "i4"), ("customers", "i4"), ("carts", "i4"), ("weight", "u4")])
+SOURCE = np.dtype([(name, "i8") for name in ("edges", "customers", "views", "after")])
+
+_VIEW = np.dtype([(name, "u4") for name in ("customer", "item", "low", "high", "weight")])
 
 
 class Followers(NamedTuple):
@@ -28,94 +31,129 @@ class Followers(NamedTuple):
 
 def capped(count: np.ndarray, cap: float) -> np.ndarray:
     """The weight of each of a customer's `count` lines, so that they add up to `cap` at most."""
-    return (ONE * np.minimum(1, cap / np.maximum(count, 1))).astype(np.int32)
+    counts = np.arange(count.max(initial=0) + 1).clip(min=1)
+    return (ONE * np.minimum(1, cap / counts)).astype(np.int32).take(count)
 
 
 @njit(cache=True)
 def followers(lines: Lines, graph: np.ndarray) -> Followers:
     """Sort each cart by graph, keeping its order, so that a line's followers are one slice."""
-    size = len(lines.item)
-    graphs, order = graph[lines.item], np.arange(size)
-    out = Followers(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32))
+    size, step = len(lines.item), lines.step
+    items, low, high = np.empty((3, size), np.uint32)
+    # Per graph: the last cart that had it, that cart's lines in it, and where they go.
+    seen_in, held, cursor, tie = np.full((4, len(graph)), -1, np.int32)
     start = 0
     while start < size:
         end = run_end(lines.cart, start, size)
-        for i in range(start + 1, end):  # carts are short: insertion sort
-            j = i
-            while j > start and graphs[j - 1] > graphs[j]:
-                graphs[j - 1], graphs[j] = graphs[j], graphs[j - 1]
-                order[j - 1], order[j] = order[j], order[j - 1]
-                j -= 1
-        while start < end:
-            high, low = run_end(graphs, start, end), start
-            for i in range(start, high):
-                line = order[i]
-                if lines.step[line] != lines.step[order[low]]:
-                    low = i
-                out.items[i], out.low[line], out.high[line] = lines.item[line], low, high
-            start = high
-    return out
+        for line in range(start, end):
+            own = np.uint32(graph[lines.item[line]])
+            held[own] = held[own] * (seen_in[own] == start) + 1
+            seen_in[own], cursor[own] = start, -1
+        free = start
+        for line in range(start, end):
+            own = np.uint32(graph[lines.item[line]])
+            if cursor[own] < 0:
+                cursor[own], tie[own] = free, line
+                held[own] = free = free + held[own]
+                low[line] = cursor[own]
+            elif step[line] == step[tie[own]]:
+                low[line] = low[tie[own]]
+            else:
+                low[line], tie[own] = cursor[own], line
+            items[cursor[own]], high[line] = lines.item[line], held[own]
+            cursor[own] += 1
+        start = end
+    return Followers(items, low, high)
 
 
 @njit(cache=True)
 def count(
-    lines: Lines, follow: Followers, source: np.ndarray, weight: np.ndarray, size: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Edges from each line's `source` (-1 for none) to its followers, among `size` products.
+    lines: Lines,
+    follow: Followers,
+    after: np.ndarray,
+    source: np.ndarray,
+    views: np.ndarray,
+    weight: np.ndarray,
+    size: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Edges from the `source` of each line in `views` to its followers, among `size` products.
 
-    Returns the offsets of each source's edges, the edges, and each source's customers.
+    Returns a SOURCE per product, and their edges, one source after another.
     """
-    starts, views = _by_source(lines, follow, source, weight, size)
-    offsets, customers = np.zeros(size + 1, np.int64), np.zeros(size, np.int64)
-    edges = np.empty(max(1024, len(views)), EDGE)
-    slot, last_customer = np.full(size, -1, np.int64), np.full(size, -1, np.int32)
+    sums, followed, pairs = _add_up(lines, follow, after, source, views, weight, size)
+    starts, by_source = _by_source(lines, follow, source, followed, weight, size)
+    edges, items = np.empty(pairs + 1, EDGE), follow.items
+    # While a source is counted, each target's `target` holds its latest customer, plus one.
+    row, touched = np.zeros(size, EDGE), np.empty(size + 1, np.uint32)
     used = 0
     for node in range(size):
-        first, previous = used, -1
-        for view in range(starts[node], starts[node + 1]):
-            customer, item, low, high, share = views[view]
-            customers[node] += customer != previous
-            previous = customer
-            if used + high - low > len(edges):
-                edges = np.concatenate((edges, np.empty(len(edges) + high - low, EDGE)))
-            for target in follow.items[low:high]:
-                if target == item:
-                    continue
-                if slot[target] < first:
-                    slot[target], last_customer[target] = used, -1
-                    edge = edges[used]
-                    edge["target"], edge["customers"], edge["carts"], edge["weight"] = (
-                        target,
-                        0,
-                        0,
-                        0,
-                    )
-                    used += 1
-                edge = edges[slot[target]]
-                edge["customers"] += last_customer[target] != customer
-                edge["carts"] += 1
-                edge["weight"] += share
-                last_customer[target] = customer
-        offsets[node + 1] = used
-    return offsets, edges[:used], customers
+        found = np.uint64(0)
+        for view in by_source[starts[node] : starts[node + 1]]:
+            for at in range(view.low, view.high):
+                target = items[at]
+                if target != view.item:
+                    edge, touched[found] = row[target], target
+                    found += np.uint64(edge.carts == 0)
+                    edge.customers += edge.target != view.customer + 1
+                    edge.carts += 1
+                    edge.weight += view.weight
+                    edge.target = view.customer + 1
+        for target in touched[:found]:
+            edge = row[target]
+            edge.target = target
+            edges[used] = edge
+            edge.target = edge.customers = edge.carts = edge.weight = 0
+            used += 1
+        sums[node].edges = found
+    return sums, edges[:used]
+
+
+@njit(cache=True)
+def _add_up(
+    lines: Lines,
+    follow: Followers,
+    after: np.ndarray,
+    source: np.ndarray,
+    views: np.ndarray,
+    weight: np.ndarray,
+    size: int,
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Each source's own sums; the views that anything follows; and how many pairs those make."""
+    sums, latest = np.zeros(size, SOURCE), np.full(size, -1, np.int32)
+    followed, found, pairs = np.empty(len(source) + 1, np.uint32), np.uint64(0), 0
+    for line, node in enumerate(source.view(np.uint32)):
+        if views[line]:
+            own, customer = sums[node], lines.customer[line]
+            own.customers += latest[node] != customer
+            own.views += weight[line]
+            own.after += weight[line] * after[line]
+            latest[node], followed[found] = customer, line
+            others = np.int64(follow.high[line] - follow.low[line]) - 1
+            found += np.uint64(others > 0)
+            pairs += others
+    return sums, followed[:found], pairs
 
 
 @njit(cache=True)
 def _by_source(
-    lines: Lines, follow: Followers, source: np.ndarray, weight: np.ndarray, size: int
+    lines: Lines,
+    follow: Followers,
+    source: np.ndarray,
+    followed: np.ndarray,
+    weight: np.ndarray,
+    size: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A stable counting sort of the lines, which leaves each customer's side by side."""
     starts = np.zeros(size + 1, np.int64)
-    for node in source:
-        starts[node + 1] += node >= 0
+    for line in followed:
+        starts[source[line] + 1] += 1
     starts = np.cumsum(starts)
-    views, cursor = np.empty((starts[-1], 5), np.int32), starts.copy()
-    for i, node in enumerate(source):
-        if node >= 0:
-            at = cursor[node]
-            views[at, 0], views[at, 1], views[at, 4] = lines.customer[i], lines.item[i], weight[i]
-            views[at, 2], views[at, 3] = follow.low[i], follow.high[i]
-            cursor[node] += 1
+    views, cursor = np.empty(len(followed), _VIEW), starts.copy()
+    for line in followed:
+        view = views[cursor[source[line]]]
+        view.customer, view.item, view.weight = lines.customer[line], lines.item[line], weight[line]
+        view.low, view.high = follow.low[line], follow.high[line]
+        cursor[source[line]] += 1
     return starts, views
 
 

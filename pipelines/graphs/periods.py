@@ -41,6 +41,6 @@ class Timeline:
         yield Snapshot(Period.CURRENT, carts.bought, carts.viewed, (self.end - time) / DAY)
         if self.cutoff is not None and self.hidden is not None:
             early, shown = time < self.cutoff, ~self.hidden
-            bought, viewed = (x.where(early[x.cart] & shown[x.item]) for x in carts[:2])
+            bought, viewed = (x.where(early.take(x.cart) & shown.take(x.item)) for x in carts[:2])
             age = np.maximum(self.cutoff - time, 0) / DAY
             yield Snapshot(Period.EARLIER, bought, viewed, age)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numba import njit
+from scipy.sparse import csr_array
 
 from pipelines.graphs import pairs
 from pipelines.graphs.carts import Carts, Lines, first_time, neighbours, repeats
@@ -15,9 +17,11 @@ from pipelines.graphs.periods import Timeline
 from pipelines.graphs.taste import TASTE_PRIOR, Basis, summed_places
 
 # A product's share of all the lines that follow another, and of recent sales by half-life in days.
-SHARES = {"share": None, "share_month": 30, "share_week": 7}
+_HALF_LIVES = {"share_month": 30, "share_week": 7}
+SHARES = ("share", *_HALF_LIVES)
+_OF_SOURCE = pairs.SOURCE.names or ()
 _SUMS = ("customers", "views", "after", *SHARES)
-NODE = np.dtype([(name, "i8") for name in ("source", "edges", *_SUMS)])
+NODE = np.dtype([(name, "i8") for name in ("source", *_OF_SOURCE, *SHARES)])
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,14 @@ class Tally(NamedTuple):
     totals: np.ndarray
 
     def split(self, parts: int) -> Iterator["Tally"]:
-        part = self.nodes["source"] % parts
-        part_of_edge = np.repeat(part.astype(np.uint16), self.nodes["edges"])
-        edges = self.edges.view(np.complex128)  # a plain 16-byte type is copied much faster
-        for i in range(parts):
-            own = edges[part_of_edge == i].view(pairs.EDGE)
-            yield Tally(self.nodes[part == i], own, self.taste[part == i], self.totals)
+        """Deal the sources out in turn, by their row numbers."""
+        part, lengths = self.nodes["source"] % parts, self.nodes["edges"]
+        ends = lengths.cumsum()
+        order = np.argsort(part, kind="stable")
+        for own in np.split(order, np.bincount(part, minlength=parts).cumsum()[:-1]):
+            shift = np.repeat(ends[own] - lengths[own].cumsum(), lengths[own])
+            edges = self.edges.take(shift + np.arange(len(shift)))
+            yield Tally(self.nodes.take(own), edges, self.taste[own], self.totals)
 
 
 def tally(carts: Carts, plan: Plan) -> Iterator[tuple[Period, Kind, Tally]]:
@@ -73,42 +79,44 @@ class _Counter:
         before, self.after = neighbours(lines)
         bought = repeats(lines.customer, lines.item, np.ones(len(lines.item), bool))
         popularity = pairs.capped(bought, plan.config.popularity_cap)
-        self.shares = {}
-        for name, days in SHARES.items():
-            factor = (0.5 ** (age_of_cart / days))[lines.cart] if days else before
-            self.shares[name] = self._sum(lines.item, np.floor(popularity * factor))
+        decay = np.array([0.5 ** (age_of_cart / days) for days in _HALF_LIVES.values()])
+        self.shares = _shares(lines, popularity, before, decay, self.size)
+        self.wanted = plan.wanted.take(lines.item)
 
     def count(
         self, kind: Kind, views: np.ndarray | bool = True, basis: Basis | None = None
     ) -> Tally:
         """Count what follows the lines that are `views`."""
         lines, plan = self.lines, self.plan
-        views = plan.wanted[lines.item] & views
-        source = plan.nodes.sources(kind)[lines.item]
+        views, source = self.wanted & views, plan.nodes.sources(kind).take(lines.item)
         cap = plan.config.customer_cap * (5 if kind in (Kind.BRAND, Kind.TYPE) else 1)
-        weight = views * pairs.capped(repeats(lines.customer, source, views), cap)
-        offsets, edges, customers = pairs.count(
-            lines, self.followers, np.where(views, source, -1), weight, self.size
+        weight = pairs.capped(repeats(lines.customer, source, views), cap)
+        sums, edges = pairs.count(
+            lines, self.followers, self.after, source, views, weight, self.size
         )
-        sums = {
-            "source": np.arange(self.size),
-            "edges": np.diff(offsets),
-            "customers": customers,
-            "views": self._sum(source, weight),
-            "after": self._sum(source, weight * self.after),
-            **(self.shares if kind == Kind.CO_CART else {}),
-        }
-        present = np.flatnonzero(plan.wanted & (customers + sums.get("share", 0) > 0))
-        nodes = np.zeros(len(present), NODE)
-        for name, values in sums.items():
-            nodes[name] = values[present]
+        shares = self.shares * (kind == Kind.CO_CART)
+        present = np.flatnonzero(plan.wanted & (sums["customers"] + shares[:, 0] > 0))
+        nodes = np.empty(len(present), NODE)
+        nodes["source"], nodes[list(_OF_SOURCE)] = present, sums[present]
+        for name, values in zip(SHARES, shares[present].T, strict=True):
+            nodes[name] = values
         taste = np.empty((len(present), 0), np.int64)
         if basis:
             taste = summed_places(lines, basis, self.size, present)
-        return Tally(nodes, edges, taste, np.array([x.sum() for x in self.shares.values()]))
+        return Tally(nodes, edges, taste, self.shares.sum(axis=0))
 
-    def _sum(self, node: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return np.bincount(node, values, self.size).astype(np.int64)
+
+@njit(cache=True)
+def _shares(
+    lines: Lines, popularity: np.ndarray, before: np.ndarray, decay: np.ndarray, size: int
+) -> np.ndarray:
+    """Per product, a sum for each of SHARES. `decay` has a row per half-life, by cart."""
+    sums = np.zeros((size, 1 + len(decay)), np.int64)
+    for line, item in enumerate(lines.item.view(np.uint32)):
+        sums[item, 0] += popularity[line] * before[line]
+        for i in range(len(decay)):
+            sums[item, 1 + i] += np.int64(popularity[line] * decay[i, lines.cart[line]])
+    return sums
 
 
 def merge(
@@ -133,8 +141,10 @@ def merge(
     totals = np.maximum(sum(part.totals for part in tallies), 1)
     numbers = {"views": sums["views"] / pairs.ONE, "after": sums["after"] / views}
     numbers |= {name: sums[name] / total for name, total in zip(SHARES, totals, strict=True)}
-    taste = np.zeros((len(sources), tastes.shape[1]), np.int64)
-    np.add.at(taste, row, tastes)
+    taste = (
+        csr_array((np.ones_like(row), (row, np.arange(len(row)))), (len(sources), len(row)))
+        @ tastes
+    )
     scale = (sums["customers"] >= min_customers) / (sums["customers"] + TASTE_PRIOR) / pairs.ONE
 
     def lists(values: np.ndarray, dtype: type, offsets: np.ndarray = offsets) -> pa.ListArray:

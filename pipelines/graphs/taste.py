@@ -8,6 +8,7 @@ product's taste is the mean place of its customers.
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from scipy.sparse import csr_array, diags_array
 
 from pipelines.graphs.carts import Lines
@@ -19,7 +20,10 @@ _CUSTOMER_PRIOR, _PRODUCT_PRIOR, TASTE_PRIOR = 3, 20, 5
 
 
 class Basis(NamedTuple):
-    """A vector for each of the most bought products."""
+    """A vector for each of the most bought products.
+
+    They are in fixed point, held as floats: sums of whole numbers are exact in any order.
+    """
 
     items: np.ndarray
     vectors: np.ndarray
@@ -41,20 +45,32 @@ def fit_basis(lines: Lines, size: int, dimensions: int) -> Basis:
         # The first axis is popularity, which has features of its own.
         scale = np.sqrt(customers.sum()) / np.where(strength[1:] > 1e-3, strength[1:], np.inf)
         vectors[:, :rank] = axes[1:].T * by_product[:, None] * scale
-    return Basis(items, vectors)
+    return Basis(items, np.rint(vectors * ONE).astype(np.float64))
 
 
 def summed_places(lines: Lines, basis: Basis, size: int, items: np.ndarray) -> np.ndarray:
     """For each of `items`, the sum of its customers' places, in fixed point."""
     bought = _bought(lines, size)
     places = (
-        bought[:, basis.items] @ basis.vectors / (bought.sum(axis=1) + _CUSTOMER_PRIOR)[:, None]
+        bought[:, basis.items] @ basis.vectors / (np.diff(bought.indptr) + _CUSTOMER_PRIOR)[:, None]
     )
-    return bought[:, items].T.astype(np.int64) @ np.rint(places * ONE).astype(np.int64)
+    return (bought[:, items].T @ np.rint(places)).astype(np.int64)
 
 
 def _bought(lines: Lines, size: int) -> csr_array:
     """1 where a customer bought a product, however often."""
-    shape = lines.customer.max(initial=0) + 1, size
-    ones = np.ones(len(lines.item), bool)
-    return csr_array((ones, (lines.customer, lines.item)), shape).astype(np.float32)
+    offsets, items = _distinct(lines, size)
+    return csr_array((np.ones(len(items), np.float32), items, offsets), (len(offsets) - 1, size))
+
+
+@njit(cache=True)
+def _distinct(lines: Lines, size: int) -> tuple[np.ndarray, np.ndarray]:
+    offsets = np.zeros(lines.customer[-1] + 2 if len(lines.item) else 1, np.int32)
+    items, buyer, found = np.empty_like(lines.item), np.full(size, -1, np.int32), 0
+    for customer, item in zip(lines.customer, lines.item):  # noqa: B905 (numba has no strict)
+        items[found] = item
+        is_new = buyer[item] != customer
+        found += is_new
+        offsets[customer + 1] += is_new
+        buyer[item] = customer
+    return offsets.cumsum().astype(np.int32), items[:found]

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import accumulate, chain
 from pathlib import Path, PurePath
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -20,6 +21,8 @@ _SUFFIXES: dict[str, Format] = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
 }
+
+_SMALL_BYTES = 30_000_000
 
 
 def format_by_suffix(path: str) -> Format | None:
@@ -113,6 +116,17 @@ class Source(Settings):
         if not self.path or self.is_table() or re.match(r"[A-Za-z][\w+.-]+:/", self.path):
             return self.path
         return str(Path(self.path).expanduser().absolute())
+
+    def is_small(self) -> bool:
+        """Whether it is the sample store, or local files of a few million rows at most."""
+        if not self.path:
+            return True
+        path = Path(self.path).expanduser()
+        sizes = (file.stat().st_size for file in chain([path], path.rglob("*")))
+        try:
+            return all(total < _SMALL_BYTES for total in accumulate(sizes))
+        except OSError:  # a URI, a glob or a table
+            return False
 
 
 class EventColumns(Settings):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import polars as pl
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 
 
@@ -15,6 +16,16 @@ def to_spark(spark: SparkSession, frame: pl.DataFrame) -> DataFrame:
 
 def to_polars(frame: DataFrame) -> pl.DataFrame:
     return pl.DataFrame(frame.toArrow())
+
+
+@contextmanager
+def on_disk(frame: DataFrame) -> Iterator[None]:
+    """For a while, keep the frame's rows on the executors' disks once they are computed."""
+    frame.persist(StorageLevel.DISK_ONLY)
+    try:
+        yield
+    finally:
+        frame.unpersist()
 
 
 @contextmanager

@@ -95,7 +95,7 @@ def defaults_file() -> Path:
 
 
 def read_properties(path: Path) -> dict[str, str]:
-    text = path.read_text() if path.exists() else ""
+    text = re.sub(r"\\\n[ \t]*", "", path.read_text()) if path.exists() else ""
     return dict(re.findall(r"^\s*(spark\.[^\s=]+)[ \t=]+(.*?)\s*$", text, re.MULTILINE))
 
 

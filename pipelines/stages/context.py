@@ -41,11 +41,11 @@ class Context:
         self.warehouse = warehouse
         self._starting: Future | None = None
 
-    def start_spark(self, with_workers: bool) -> None:
+    def start_spark(self, brief: bool, with_workers: bool) -> None:
         """Let the JVM boot while Python imports its libraries: each takes seconds."""
         require_java()
         background = ThreadPoolExecutor(1)
-        self._starting = background.submit(spark_session)
+        self._starting = background.submit(spark_session, brief)
         if with_workers:
             background.submit(start_python_workers)
 

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pipelines.bundles.selection import shown
 from pipelines.gates.bundles import check_bundles
 from pipelines.gates.checks import Report
 from pipelines.stages.context import Context
 from pipelines.tables import BUNDLES
 from pipelines.warehouse import spark_io
-from pipelines.warehouse.live import judged_run
 from pipelines.warehouse.records import Publish, Release, by_run
+from pipelines.warehouse.scored import Scored
 from pipelines.warehouse.store import PUBLISH_KEY, Warehouse
 
 Changes = dict[str, list[Release]]
@@ -69,9 +68,8 @@ def _select(
 ) -> tuple[pl.DataFrame, Report]:
     rules, selected, outcomes = warehouse.rules(), [BUNDLES.schema.to_frame()], []
     for run_id, categories in by_run(runs).items():
-        run = warehouse.run(run_id)
-        offers, products = judged_run(warehouse, run, categories, rules, date.today())
-        bundles = BUNDLES.conform(shown(offers))
+        scored = Scored(warehouse, run_id)
+        run, bundles = scored.run, scored.bundles(categories, rules, date.today())
         live = warehouse.read(BUNDLES, category=categories if compare else [])
         reranked = {
             category
@@ -83,7 +81,7 @@ def _select(
             for category in live_categories
         }
         outcomes += check_bundles(
-            bundles, products, categories, live, reranked, run.config, force
+            bundles, scored.products, categories, live, reranked, run.config, force
         ).outcomes
         selected.append(bundles)
     return pl.concat(selected), Report(outcomes, force)

@@ -6,10 +6,10 @@ from functools import cached_property
 import polars as pl
 
 from pipelines.bundles.rules import Rules
-from pipelines.bundles.selection import judge
 from pipelines.errors import UsageError
-from pipelines.tables import BUNDLES, PRODUCTS, RESERVES, TEXT
-from pipelines.warehouse.records import Run, by_run
+from pipelines.tables import BUNDLES, PRODUCTS, TEXT
+from pipelines.warehouse.records import by_run
+from pipelines.warehouse.scored import Scored
 from pipelines.warehouse.store import Warehouse
 
 OFFERS = pl.Schema(BUNDLES.schema | dict.fromkeys(("verdict", "rule", "rival_id"), TEXT))
@@ -49,29 +49,8 @@ class Live:
             live = {name: run_id for name, run_id in live.items() if name == category}
         rules, day = (rules, date.today()) if rules else (self.warehouse.rules(), self.day)
         judged = (
-            judged_run(
-                self.warehouse, self.warehouse.run(run_id), categories, rules, day, driver_id
-            )[0]
+            offers
             for run_id, categories in by_run(live).items()
+            for offers in Scored(self.warehouse, run_id).judged(categories, rules, day, driver_id)
         )
         return pl.concat([*judged, OFFERS.to_frame()], how="diagonal_relaxed")
-
-
-def judged_run(
-    warehouse: Warehouse,
-    run: Run,
-    categories: list[str],
-    rules: Rules,
-    day: date,
-    driver_id: str | None = None,
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A run's reserves for some categories or one driver, with their verdicts; and its products."""
-    where = {"run_id": [run.id], "graph": run.graphs_of(categories)}
-    wanted = pl.col("category").is_in(categories)
-    if driver_id:
-        where["driver_id"], wanted = [driver_id], wanted & (pl.col("driver_id") == driver_id)
-    products = warehouse.read(PRODUCTS, run_id=[run.id])
-    offers = judge(
-        warehouse.read(RESERVES, None, **where), products, rules, run.config.bundles, day
-    )
-    return offers.filter(wanted).with_columns(run_id=pl.lit(run.id)), products

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import polars as pl
-from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 
-from pipelines.spark.frames import to_spark
+from pipelines.spark.frames import on_disk, to_spark
 from pipelines.tables import Table
 from pipelines.warehouse.store import Warehouse
 
@@ -45,11 +44,9 @@ def replace(
 @contextmanager
 def computed(frame: DataFrame) -> Iterator[DataFrame]:
     """Do a frame's work now, so that writing it holds the table's lock only briefly."""
-    try:
-        frame.persist(StorageLevel.DISK_ONLY).write.format("noop").save(mode="overwrite")
+    with on_disk(frame):
+        frame.write.format("noop").save(mode="overwrite")
         yield frame
-    finally:
-        frame.unpersist()
 
 
 def _predicate(where: dict[str, list[str]]) -> str:

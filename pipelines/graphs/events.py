@@ -1,0 +1,74 @@
+"""Events as arrays. The lines of an order share a customer, a cart and a time, held only once."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+COLUMNS = ("customer", "cart", "item", "time", "position", "kind")
+"""Those of `Inputs.events`."""
+MOMENT = np.dtype([("customer", "i8"), ("cart", "i8"), ("time", "i8"), ("length", "i4")])
+ENTRY = np.dtype([("item", "i4"), ("position", "i4"), ("kind", "i1")])
+
+
+class Events(NamedTuple):
+    """Each moment has the next `length` entries. Several moments may be alike."""
+
+    moments: np.ndarray
+    entries: np.ndarray
+
+
+@njit(cache=True)
+def from_columns(columns: tuple) -> Events:
+    """From an array for each of COLUMNS."""
+    customer, cart, item, time, position, kind = columns
+    moments, entries, found = np.empty(len(item), MOMENT), np.empty(len(item), ENTRY), 0
+    for i in range(len(item)):
+        if (
+            not i
+            or customer[i] != customer[i - 1]
+            or cart[i] != cart[i - 1]
+            or time[i] != time[i - 1]
+        ):
+            new = moments[found]
+            new.customer, new.cart, new.time, new.length = customer[i], cart[i], time[i], 0
+            found += 1
+        moments[found - 1].length += 1
+        entry = entries[i]
+        entry.item, entry.position, entry.kind = item[i], position[i], kind[i]
+    return Events(moments[:found], entries)
+
+
+@njit(cache=True)
+def bounds(events: Events) -> np.ndarray:
+    """Where each moment's entries start, and the last one's end."""
+    found = np.zeros(len(events.moments) + 1, np.int64)
+    found[1:] = events.moments["length"].cumsum()
+    return found
+
+
+@njit(cache=True)
+def reordered(events: Events, order: np.ndarray) -> Events:
+    """The moments in `order`, with their entries."""
+    starts, entries, at = bounds(events), np.empty_like(events.entries), 0
+    for moment in order:
+        for row in range(starts[moment], starts[moment + 1]):
+            entries[at] = events.entries[row]
+            at += 1
+    return Events(events.moments[order], entries)
+
+
+@njit(cache=True)
+def checksum(events: Events) -> int:
+    """A number that changes with any event, and not with their order."""
+    total, starts = 0, bounds(events)
+    for i, moment in enumerate(events.moments):
+        for entry in events.entries[starts[i] : starts[i + 1]]:
+            mixed = _mix(_mix(_mix(0, moment.customer), moment.cart), entry.item)
+            total += _mix(_mix(_mix(mixed, moment.time), entry.position), entry.kind)
+    return total
+
+
+@njit(cache=True)
+def _mix(mixed: int, value: int) -> int:
+    return (mixed ^ (mixed >> 29) ^ value) * 0x2545F4914F6CDD1D
