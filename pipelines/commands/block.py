@@ -22,7 +22,7 @@ def run(args: Namespace) -> None:
         day=date.today(),
         note=args.note,
     )
-    context = republishing(live.warehouse)
+    context = republishing(live)
     from pipelines.stages.releases import change_rules  # while the JVM boots
 
     def add(rules: Rules) -> Rules:

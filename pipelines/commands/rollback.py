@@ -8,11 +8,10 @@ from pipelines.warehouse.store import Warehouse
 
 
 def run(args: Namespace) -> None:
-    warehouse = Live(Warehouse(args.warehouse)).warehouse
-    context = republishing(warehouse)
+    context = republishing(Live(Warehouse(args.warehouse)))
     from pipelines.stages.releases import roll_back  # while the JVM boots
 
     restored = roll_back(context, args.category)
-    live = warehouse.latest_publish().live
+    live = context.warehouse.latest_publish().live
     for category in restored:
         print(f"{category}: {f'back to run {live[category]}' if category in live else 'removed'}")

@@ -31,7 +31,7 @@ def run(args: Namespace) -> None:
     for note in (*sheet.notes, *_idle_pins(rules.active("pin", today), offers, name)):
         print(printable(f"note: {note}"))
     if not args.dry_run:
-        _publish(live.warehouse, sheet.rules, f"rules {Path(args.file).name}")
+        _publish(live, sheet.rules, f"rules {Path(args.file).name}")
     print(f"{counted(len(changed), 'bundle')} {'would change' if args.dry_run else 'changed'}.")
     for line in describe(changed, name, _LISTED_ON_TRIAL if args.dry_run else _LISTED):
         print(line)
@@ -53,11 +53,11 @@ def _idle_pins(pins: list[Rule], offers: pl.DataFrame, name: Names) -> Iterator[
             yield f"row {pin.row}: the pin is {verdict(offer, name)}"
 
 
-def _publish(warehouse: Warehouse, sheet: list[Rule], action: str) -> None:
+def _publish(live: Live, sheet: list[Rule], action: str) -> None:
     """The blocks are read again under the lock, since one may have been added meanwhile."""
     from pipelines.commands.runs import republishing
 
-    context = republishing(warehouse)
+    context = republishing(live)
     from pipelines.stages.releases import change_rules  # while the JVM boots
 
     change_rules(context, action, lambda rules: Rules(sheet=sheet, blocks=rules.blocks))

@@ -5,7 +5,10 @@ from argparse import Namespace
 from pipelines.commands.options import new_run_id, settings_from
 from pipelines.config import validate
 from pipelines.stages.context import Context, Request
+from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
+
+_FEW_PRODUCTS = 250_000
 
 
 def begin(args: Namespace, hold_out: bool = False) -> tuple[Context, Request]:
@@ -19,12 +22,13 @@ def begin(args: Namespace, hold_out: bool = False) -> tuple[Context, Request]:
     )
     print(f"Run {run_id} in {warehouse.uri}", flush=True)
     context, counts = Context(warehouse), not existing and not vars(args).get("dry_run")
-    context.start_spark(validate(request.given).events.is_small(), with_workers=counts)
+    config = validate(request.given)
+    context.start_spark(config.events.is_small() and config.catalog.is_small(), with_workers=counts)
     return context, request
 
 
-def republishing(warehouse: Warehouse) -> Context:
+def republishing(live: Live) -> Context:
     """Start Spark for a command that only rewrites `bundles`."""
-    context = Context(warehouse)
-    context.start_spark(brief=True, with_workers=False)
+    context = Context(live.warehouse)
+    context.start_spark(brief=len(live.products) < _FEW_PRODUCTS, with_workers=False)
     return context

@@ -20,7 +20,7 @@ def run(args: Namespace) -> None:
         raise UsageError(
             f"{product_id} is not blocked. `gotogether history` lists the blocks in force."
         )
-    context = republishing(live.warehouse)
+    context = republishing(live)
     from pipelines.stages.releases import change_rules  # while the JVM boots
 
     def lift(rules: Rules) -> Rules:

@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from pipelines.graphs.events import COLUMNS, ENTRY, MOMENT, Events, bounds, from_columns, reordered
+from pipelines.spark.frames import in_chunks, in_whole_rounds
 
 _EVENTS_PER_BUCKET, _MIN_BUCKETS = 100_000, 256
 _EVENTS_PER_CHUNK = 500_000
@@ -42,9 +43,8 @@ class Packs(NamedTuple):
 
     def by_customer(self, pairs: float = 0) -> tuple[DataFrame, int]:
         """Bring each customer's packs together, in tasks whose events and pairs fit a worker."""
-        cores = self.frame.sparkSession.sparkContext.defaultParallelism
-        needed = max(1, self.size / _EVENTS_PER_TASK, pairs / _PAIRS_PER_TASK)
-        tasks = min(self.buckets, cores * math.ceil(needed / cores))
+        needed = max(self.size / _EVENTS_PER_TASK, pairs / _PAIRS_PER_TASK)
+        tasks = min(self.buckets, in_whole_rounds(self.frame.sparkSession, needed))
         return self.frame.repartitionById(tasks, F.col("bucket") % tasks), tasks
 
 
@@ -58,7 +58,7 @@ def unpack(batches: Iterable[pa.RecordBatch]) -> Events:
 
 
 def _pack(buckets: int, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for chunk in _chunks(batches):
+    for chunk in in_chunks(batches, _EVENTS_PER_CHUNK):
         events = from_columns(tuple(np.concatenate([x[name] for x in chunk]) for name in COLUMNS))
         # By bits of the hash that decide neither an undated cart's period nor its being held out.
         bucket = ((events.moments["customer"] >> 40) & 0xFFFFF) * buckets >> 20
@@ -70,17 +70,6 @@ def _pack(buckets: int, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Record
             "entries": _as_bytes(events.entries, bounds(events)[cuts]),
         }
         yield pa.record_batch(packs)
-
-
-def _chunks(batches: Iterator[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
-    chunk, rows = [], 0
-    for batch in batches:
-        chunk.append(batch)
-        if (rows := rows + len(batch)) >= _EVENTS_PER_CHUNK:
-            yield chunk
-            chunk, rows = [], 0
-    if rows:
-        yield chunk
 
 
 def _as_bytes(records: np.ndarray, cuts: np.ndarray) -> pa.Array:

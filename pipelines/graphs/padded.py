@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 
 from pipelines.graphs.nodes import Kind, Nodes
 from pipelines.graphs.rows import Rows
-from pipelines.tables import row_numbers
 
 _CO_VIEWS = 10
 _SIMILAR_EDGES = 5
@@ -18,15 +17,15 @@ _SIMILAR_EDGES = 5
 class Counts:
     """The edges of one kind, strongest first, and the figures of their sources, by row number."""
 
-    def __init__(self, rows: pl.DataFrame, products: pl.DataFrame) -> None:
-        self._size = len(products)
+    def __init__(self, rows: pl.DataFrame, size: int) -> None:
+        self._size = size
         self._indexed: dict[str, csr_array] = {}
-        self._rows = rows.with_columns(row=row_numbers(products, rows["source_id"])).sort("row")
-        self._sources = self._rows["row"].to_numpy()
-        lengths = self._spread(self._rows["target_ids"].list.len().to_numpy(), np.int64)
+        self._rows = rows.sort("source")
+        self._sources = self._rows["source"].to_numpy()
+        lengths = self._spread(self._rows["targets"].list.len().to_numpy(), np.int64)
         self.edges = Rows(
             np.concatenate([[0], lengths.cumsum()]),
-            row_numbers(products, self._flat("target_ids")).to_numpy(writable=True),
+            self._per_edge("targets"),
             self._per_edge("weights"),
         )
         self.customers, self.views, self.after, self.share, self.share_month, self.share_week = (
@@ -46,16 +45,14 @@ class Counts:
         return self._indexed[column][sources, targets] if len(sources) else np.zeros(0, np.float32)
 
     def _per_edge(self, column: str) -> np.ndarray:
-        return self._flat(column).to_numpy(writable=True)
+        flat = self._rows[column].explode(empty_as_null=False, keep_nulls=False)
+        return flat.to_numpy(writable=True)
 
     @cached_property
     def taste(self) -> np.ndarray:
         values = self._per_edge("taste")
         shape = len(self._sources), len(values) // max(len(self._sources), 1)
         return self._spread(values.reshape(shape))
-
-    def _flat(self, column: str) -> pl.Series:
-        return self._rows[column].explode(empty_as_null=False, keep_nulls=False)
 
     def _spread(self, values: np.ndarray, dtype: type = np.float32) -> np.ndarray:
         spread: np.ndarray = np.zeros((self._size, *values.shape[1:]), dtype)
@@ -73,14 +70,24 @@ class Pooled(NamedTuple):
     share: np.ndarray
 
 
+class EdgeList(NamedTuple):
+    """A padded graph for SEAL. Weights go up to 1, and kinds are 0 (co-cart) and 1 (similar)."""
+
+    size: int
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    kinds: np.ndarray
+
+
 class PaddedGraph:
-    """From the rows of one graph and period, and its similar items. Nodes are product rows."""
+    """From `by_graph`'s rows of one period, and the similar items. Nodes are product rows."""
 
     def __init__(self, products: pl.DataFrame, rows: pl.DataFrame) -> None:
         self.products, self.size, self.nodes = products, len(products), Nodes.of(products)
         by_kind = rows.partition_by("kind", as_dict=True)
         self.own, self.brand, self.type, co_viewed, similar = (
-            Counts(by_kind.get((kind,), rows.clear()), products) for kind in Kind
+            Counts(by_kind.get((kind,), rows.clear()), self.size) for kind in Kind
         )
         self.similar = self._add_co_views(similar.edges, co_viewed.edges)
 
@@ -111,19 +118,17 @@ class PaddedGraph:
             self.size,
         )
 
-    def edge_list(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Sources, targets, weights up to 1, and kinds (0 co-cart, 1 similar), for SEAL.
-
-        A co-cart edge weighs what it has beyond chance, so that subgraphs are not all best sellers.
-        """
+    def edge_list(self) -> EdgeList:
+        """A co-cart edge weighs what it has beyond chance, so that subgraphs are not all hubs."""
         own, similar = self.own, self.similar
         source, target = own.edges.row_of_entry(), own.edges.columns
         beyond = own.views[source] * (own.edges.values - own.after[source] * own.share[target])
         strength = 4 * beyond / np.sqrt((own.views[source] + 20) * (own.views[target] + 20))
         strong, close = strength > 0, similar.place_in_row() < _SIMILAR_EDGES
-        return (
+        return EdgeList(
+            self.size,
             np.concatenate([source[strong], similar.row_of_entry()[close]]),
             np.concatenate([target[strong], similar.columns[close]]),
             np.concatenate([np.sqrt(strength[strong].clip(max=1)), 0.6 * similar.values[close]]),
-            np.repeat([0, 1], [strong.sum(), close.sum()]),
+            np.repeat(np.array([0, 1], np.uint8), [strong.sum(), close.sum()]),
         )

@@ -117,10 +117,10 @@ def _add_up(
     views: np.ndarray,
     weight: np.ndarray,
     size: int,
-) -> tuple[np.ndarray, np.ndarray, int]:
+) -> tuple[np.ndarray, np.ndarray, np.int64]:
     """Each source's own sums; the views that anything follows; and how many pairs those make."""
     sums, latest = np.zeros(size, SOURCE), np.full(size, -1, np.int32)
-    followed, found, pairs = np.empty(len(source) + 1, np.uint32), np.uint64(0), 0
+    followed, found, pairs = np.empty(len(source) + 1, np.uint32), np.uint64(0), np.int64(0)
     for line, node in enumerate(source.view(np.uint32)):
         if views[line]:
             own, customer = sums[node], lines.customer[line]

@@ -22,7 +22,7 @@ _SUFFIXES: dict[str, Format] = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
 }
 
-_SMALL_BYTES = 30_000_000
+_SMALL_BYTES = 4_000_000
 
 
 def format_by_suffix(path: str) -> Format | None:
@@ -118,7 +118,7 @@ class Source(Settings):
         return str(Path(self.path).expanduser().absolute())
 
     def is_small(self) -> bool:
-        """Whether it is the sample store, or local files of a few million rows at most."""
+        """Whether it is not named, as for the sample store, or is a few megabytes of local files."""
         if not self.path:
             return True
         path = Path(self.path).expanduser()

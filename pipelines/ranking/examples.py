@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from pipelines.config import Config
-from pipelines.graphs.nodes import Kind, Period
-from pipelines.graphs.padded import Counts, PaddedGraph
+from pipelines.graphs.nodes import Period
+from pipelines.graphs.padded import Counts, EdgeList, PaddedGraph
 from pipelines.ranking.config import Method
 from pipelines.ranking.evidence import Evidence
 from pipelines.ranking.features import Columns, Features
@@ -19,11 +19,14 @@ _WEIGHT_POWER, _MAX_WEIGHT = 0.6, 80
 _VALIDATION_SHARE = 0.1
 _MIN_LATER_VIEWS = 1_000
 
+Graphs = list[tuple[pl.DataFrame, pl.DataFrame]]
+
 
 class Examples(NamedTuple):
     """The links of one graph. `targets` has the columns that the method's loss reads."""
 
-    features: Features
+    graph: EdgeList
+    node_features: Columns
     pairs: np.ndarray
     pair_features: Columns
     targets: np.ndarray
@@ -34,41 +37,29 @@ def training_periods(method: Method) -> list[Period]:
     return [Period.EARLIER, Period.LATER] if method == Method.SEAL else [Period.CURRENT]
 
 
-def examples(
-    products: pl.DataFrame, rows: pl.DataFrame, method: Method, config: Config
-) -> list[Examples]:
-    """`rows` are the `training_periods` of the graphs, and their similar items."""
+def examples(graphs: Graphs, method: Method, config: Config) -> list[Examples]:
+    """From `by_graph`'s rows of the `training_periods`, and of the similar items."""
     random = np.random.default_rng(config.seed)
     make = _later_carts if method == Method.SEAL else _edges_against_random_pairs
-    return [part for part in make(products, rows, config, random) if len(part.pairs)]
+    return [part for part in make(graphs, config, random) if len(part.pairs)]
 
 
-def _by_graph(
-    products: pl.DataFrame, rows: pl.DataFrame
-) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    catalogs = products.partition_by("graph", as_dict=True)
-    for graph, own_rows in sorted(rows.partition_by("graph", as_dict=True).items()):
-        yield catalogs[graph], own_rows
-
-
-def _later_carts(
-    products: pl.DataFrame, rows: pl.DataFrame, config: Config, random: np.random.Generator
-) -> Iterator[Examples]:
+def _later_carts(graphs: Graphs, config: Config, random: np.random.Generator) -> Iterator[Examples]:
     """Real candidates of the earlier graph, each with the share of later views that it followed.
 
     Targets: that share, the share expected by chance, a weight, and the prior's guess of the two.
     """
     is_label = pl.col("period") == Period.LATER
-    all_views = np.sort(rows.filter(is_label, kind=Kind.CO_CART)["views"].to_numpy())
+    labels = [Counts(rows.filter(is_label), len(catalog)) for catalog, rows in graphs]
+    all_views = np.sort(np.concatenate([np.zeros(0, np.float32), *(x.views for x in labels)]))
     if all_views.sum() < _MIN_LATER_VIEWS:
         return
     threshold = _threshold(
-        _importance(all_views), config.model.max_links / config.ranking.candidates
+        _importance(all_views[all_views > 0]), config.model.max_links / config.ranking.candidates
     )
-    for catalog, own_rows in _by_graph(products, rows):
-        later = Counts(own_rows.filter(is_label), catalog)
-        evidence = Evidence(PaddedGraph(catalog, own_rows.filter(~is_label)))
-        features, importance = Features(evidence), _importance(later.views)
+    for (catalog, rows), later in zip(graphs, labels, strict=True):
+        graph = PaddedGraph(catalog, rows.filter(~is_label))
+        evidence, importance = Evidence(graph), _importance(later.views)
         found = shortlist(evidence, np.flatnonzero(importance), Method.SEAL, config)
         found = found.where(random.random(len(found.driver)) * threshold < importance[found.driver])
         driver, product = found.driver, found.product
@@ -80,10 +71,14 @@ def _later_carts(
             np.maximum(importance[driver], threshold),
             *evidence.prior(found),
         )
-        validation = (random.random(len(catalog)) < _VALIDATION_SHARE)[driver]
-        pairs = np.column_stack([driver, product])
+        features = Features(evidence)
         yield Examples(
-            features, pairs, features.of_pairs(found), np.column_stack(targets), validation
+            graph.edge_list(),
+            features.of_nodes,
+            np.column_stack([driver, product]),
+            features.of_pairs(found),
+            np.column_stack(targets),
+            validation=(random.random(len(catalog)) < _VALIDATION_SHARE)[driver],
         )
 
 
@@ -102,17 +97,19 @@ def _threshold(importance: np.ndarray, budget: float) -> float:
 
 
 def _edges_against_random_pairs(
-    products: pl.DataFrame, rows: pl.DataFrame, config: Config, random: np.random.Generator
+    graphs: Graphs, config: Config, random: np.random.Generator
 ) -> Iterator[Examples]:
     """The original recipe: edges of the padded graph are 1, and as many random pairs are 0."""
-    for catalog, own_rows in _by_graph(products, rows):
-        graph = PaddedGraph(catalog, own_rows)
-        edges = np.column_stack(graph.edge_list()[:2])
-        count = min(len(edges), config.model.max_links * graph.size // len(products) // 2)
+    products = sum(len(catalog) for catalog, _ in graphs)
+    for catalog, rows in graphs:
+        graph = PaddedGraph(catalog, rows)
+        listed = graph.edge_list()
+        edges = np.column_stack([listed.sources, listed.targets])
+        count = min(len(edges), config.model.max_links * graph.size // products // 2)
         others = random.integers(graph.size, size=(count, 2))
         pairs = np.concatenate(
             [random.permutation(edges)[:count], others[others[:, 0] != others[:, 1]]]
         )
         labels = (np.arange(len(pairs)) < count)[:, None]
         validation = random.random(len(pairs)) < _VALIDATION_SHARE
-        yield Examples(Features(Evidence(graph)), pairs, {}, labels, validation)
+        yield Examples(listed, Features(Evidence(graph)).of_nodes, pairs, {}, labels, validation)

@@ -17,6 +17,7 @@ from torch import Tensor
 import seal
 from pipelines.config import Config
 from pipelines.errors import PipelineError
+from pipelines.graphs.padded import EdgeList
 from pipelines.ranking.candidates import Candidates
 from pipelines.ranking.config import Method
 from pipelines.ranking.examples import Examples
@@ -42,7 +43,7 @@ def train(
         model = seal.Seal(
             settings.network if on_later_carts else _for_edges(settings.network),
             num_kinds=2,
-            node_features=list(parts[0].features.of_nodes),
+            node_features=list(parts[0].node_features),
             pair_features=list(parts[0].pair_features),
             outputs=2 if on_later_carts else 1,
         )
@@ -61,12 +62,12 @@ def train(
 
 
 def _links(parts: list[Examples], model: seal.Seal) -> seal.Links:
-    graphs = [part.features for part in parts]
-    starts = np.cumsum([0, *(features.graph.size for features in graphs[:-1])])
+    graphs = [part.graph for part in parts]
+    starts = np.cumsum([0, *(graph.size for graph in graphs[:-1])])
     return seal.Links(
         _union(graphs),
         np.concatenate([part.pairs + start for part, start in zip(parts, starts, strict=True)]),
-        np.concatenate([matrix(x.of_nodes, model.node_features, x.graph.size) for x in graphs]),
+        np.concatenate([matrix(x.node_features, model.node_features, x.graph.size) for x in parts]),
         np.concatenate([matrix(x.pair_features, model.pair_features, len(x.pairs)) for x in parts]),
     )
 
@@ -97,7 +98,7 @@ class Scorer:
             self._model, self._device = seal.load(folder), seal.resolve_device(device)
 
     def use(self, features: Features) -> None:
-        self._features, self._graph = features, _union([features])
+        self._features, self._graph = features, _union([features.graph.edge_list()])
         self._nodes = matrix(features.of_nodes, self._model.node_features, features.graph.size)
 
     def score(self, found: Candidates, chance_share: float) -> np.ndarray:
@@ -114,13 +115,12 @@ class Scorer:
         return on_chance * (on_lift * rate - chance_share * chance)
 
 
-def _union(graphs: list[Features]) -> seal.Graph:
+def _union(graphs: list[EdgeList]) -> seal.Graph:
     """The padded graphs as one, with no edge between them."""
     size, edge_lists = 0, []
-    for features in graphs:
-        sources, targets, weights, kinds = features.graph.edge_list()
+    for nodes, sources, targets, weights, kinds in graphs:
         edge_lists.append((sources + size, targets + size, weights, kinds))
-        size += features.graph.size
+        size += nodes
     columns = (np.concatenate(column) for column in zip(*edge_lists, strict=True))
     return seal.Graph.from_edges(size, *columns, num_kinds=2)
 

@@ -1,6 +1,7 @@
 """Scoring on the Spark executors. A large graph is split by driver; small ones share a task."""
 
 import heapq
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -13,14 +14,17 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from pipelines.config import Config
+from pipelines.graphs.numbering import by_graph
 from pipelines.graphs.padded import PaddedGraph
 from pipelines.ranking.config import Method
 from pipelines.ranking.reserves import ModelFiles, blocks, reserves
-from pipelines.spark.frames import to_spark
+from pipelines.spark.frames import in_whole_rounds, to_spark
 from pipelines.tables import RESERVES
 
 _RESERVE_ROWS = RESERVES.arrow_schema(without="run_id")
 _DRIVERS_PER_TASK = 250_000
+_LEEWAY = 0.1
+"""How far a piece may pass a fair load, since each piece prepares its whole graph anew."""
 
 
 class Piece(NamedTuple):
@@ -37,7 +41,7 @@ def score_graphs(
 ) -> DataFrame:
     """Rows of `reserves`, from the current rows of `graphs` and those graphs' products."""
     spark = rows.sparkSession
-    tasks = max(spark.sparkContext.defaultParallelism, len(products) // _DRIVERS_PER_TASK)
+    tasks = in_whole_rounds(spark, len(products) / _DRIVERS_PER_TASK)
     pieces = share_out(dict(products.group_by("graph").len().sort("graph").rows()), tasks)
     plan = (
         pl.DataFrame(pieces, orient="row").select("graph", pl.col("task").cast(pl.Int32)).unique()
@@ -54,9 +58,8 @@ def share_out(sizes: dict[str, int], tasks: int) -> list[Piece]:
     pieces: list[Piece] = []
     loads = [(0.0, task) for task in range(tasks)]
     for graph, size in sorted(sizes.items(), key=lambda item: -item[1]):
-        parts = min(
-            tasks, len(blocks(size)), 1 + int(2 * size / fair if not pieces else size / fair)
-        )
+        wanted = max(math.ceil(size / fair - _LEEWAY), 1 if pieces else 2)
+        parts = min(tasks, len(blocks(size)), wanted)
         for part, (load, task) in enumerate([heapq.heappop(loads) for _ in range(parts)]):
             pieces.append(Piece(task, graph, part, parts))
             heapq.heappush(loads, (load + size / parts, task))
@@ -71,23 +74,18 @@ def _score(
     settings: dict,
     batches: Iterator[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    if not (received := [batch for batch in batches if len(batch)]):
-        return
     config, scorer = Config.model_validate(settings), None
-    rows = pl.DataFrame(pa.Table.from_batches(received))
-    del received
+    task = TaskContext.get().partitionId()  # type: ignore[union-attr]
+    own = {piece.graph: piece for piece in pieces if piece.task == task}
     if model:
         from pipelines.ranking.model import Scorer
 
         scorer = Scorer(model, assigned_device(config.model.device))
-    task, rows_of = rows["task"][0], rows.partition_by("graph", as_dict=True)
-    products_of = catalog.value.partition_by("graph", as_dict=True)
-    for piece in pieces:
-        if piece.task == task and (piece.graph,) in rows_of:
-            graph = PaddedGraph(products_of[piece.graph,], rows_of.pop((piece.graph,)))
-            drivers = blocks(graph.size)[piece.part :: piece.parts]
-            for block in reserves(graph, drivers, method, scorer, config):
-                yield from block.to_arrow().cast(_RESERVE_ROWS).to_batches()
+    for products, rows in by_graph(batches, catalog.value):
+        piece, graph = own[products["graph"][0]], PaddedGraph(products, rows)
+        drivers = blocks(graph.size)[piece.part :: piece.parts]
+        for block in reserves(graph, drivers, method, scorer, config):
+            yield from block.to_arrow().cast(_RESERVE_ROWS).to_batches()
 
 
 def assigned_device(configured: str) -> str:

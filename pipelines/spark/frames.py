@@ -1,9 +1,11 @@
-"""Moving rows between the driver and Spark, and setting Spark's options for a moment."""
+"""Moving rows between Spark and Python, and setting Spark's options for a moment."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import polars as pl
+import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 
@@ -16,6 +18,24 @@ def to_spark(spark: SparkSession, frame: pl.DataFrame) -> DataFrame:
 
 def to_polars(frame: DataFrame) -> pl.DataFrame:
     return pl.DataFrame(frame.toArrow())
+
+
+def in_whole_rounds(spark: SparkSession, tasks: float) -> int:
+    """At least so many tasks, and such that no core idles through the last round."""
+    cores = spark.sparkContext.defaultParallelism
+    return cores * math.ceil(max(tasks, 1) / cores)
+
+
+def in_chunks(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[list[pa.RecordBatch]]:
+    """Gather batches until they hold so many rows. No chunk is without any."""
+    chunk, held = [], 0
+    for batch in batches:
+        chunk.append(batch)
+        if (held := held + len(batch)) >= rows:
+            yield chunk
+            chunk, held = [], 0
+    if held:
+        yield chunk
 
 
 @contextmanager

@@ -1,14 +1,16 @@
 """The `train` stage: give the run its model, unless it uses the promoted one."""
 
-import polars as pl
+from itertools import chain
 
 from pipelines.graphs.nodes import Kind
+from pipelines.graphs.numbering import by_graph
 from pipelines.ranking.config import Method
-from pipelines.ranking.examples import examples, training_periods
+from pipelines.ranking.examples import Graphs, examples, training_periods
 from pipelines.ranking.reserves import ModelFiles
 from pipelines.stages.context import Context, say
 from pipelines.tables import GRAPHS, PRODUCTS
 from pipelines.warehouse.records import Run
+from pipelines.warehouse.store import Warehouse
 
 
 def train(context: Context, run: Run) -> None:
@@ -29,17 +31,9 @@ def fit(context: Context, run: Run, method: Method) -> ModelFiles:
     """Train on the driver, which holds the graphs and a bounded sample of links."""
     from pipelines.ranking import model  # torch is slow to import, and most nights do not train
 
-    warehouse, config = context.warehouse, run.config
-    products = warehouse.read(PRODUCTS, run_id=[run.id], graph=list(run.graphs))
-    counted = [kind.value for kind in Kind if kind != Kind.SIMILAR]
-    periods = [period.value for period in training_periods(method)]
-    rows = pl.concat(
-        warehouse.read(GRAPHS, None, run_id=[run.id], **where)
-        for where in ({"period": periods, "kind": counted}, {"kind": [Kind.SIMILAR.value]})
-    )
-    enough = run.carts >= config.model.min_carts
-    parts = examples(products.sort("graph", "product_id"), rows, method, config) if enough else []
-    files, curve = model.train(parts, method, config)
+    enough = run.carts >= run.config.model.min_carts
+    parts = examples(_graphs(context.warehouse, run, method), method, run.config) if enough else []
+    files, curve = model.train(parts, method, run.config)
     if not curve:
         say("too few later carts to learn from: ranking by the padded graph")
         return files
@@ -56,3 +50,14 @@ def fit(context: Context, run: Run, method: Method) -> ModelFiles:
         f"to {best.validation_loss:.4f} at epoch {best.epoch}"
     )
     return files
+
+
+def _graphs(warehouse: Warehouse, run: Run, method: Method) -> Graphs:
+    products = warehouse.read(PRODUCTS, run_id=[run.id], graph=list(run.graphs))
+    counted = [kind.value for kind in Kind if kind != Kind.SIMILAR]
+    periods = [period.value for period in training_periods(method)]
+    batches = chain(
+        warehouse.stream(GRAPHS, run_id=[run.id], period=periods, kind=counted),
+        warehouse.stream(GRAPHS, run_id=[run.id], kind=[Kind.SIMILAR.value]),
+    )
+    return list(by_graph(batches, products.sort("graph", "product_id")))

@@ -9,9 +9,11 @@ from typing import Any
 from uuid import uuid4
 
 import polars as pl
+import pyarrow as pa
 import pyarrow.compute as pc
 from deltalake import DeltaTable
 from deltalake.exceptions import TableNotFoundError
+from pyarrow.dataset import Scanner
 from pydantic import BaseModel
 
 from pipelines.bundles.rules import Rules
@@ -164,10 +166,13 @@ class Warehouse:
         """The rows of one snapshot where each named column has one of its values."""
         if not all(where.values()) or not (delta := self.delta(table, version)):
             return table.schema.to_frame()
-        keep = pc.scalar(True)
-        for column, values in where.items():
-            keep &= pc.field(column).isin(values)
-        return table.conform(pl.DataFrame(delta.to_pyarrow_dataset().to_table(filter=keep)))
+        return table.conform(pl.DataFrame(_scan(delta, where).to_table()))
+
+    def stream(self, table: Table, **where: list[str]) -> Iterator[pa.RecordBatch]:
+        """As `read`, a few rows at a time."""
+        if delta := self.delta(table):
+            little = {"batch_size": 20_000, "batch_readahead": 2, "fragment_readahead": 1}
+            yield from _scan(delta, where, **little).to_batches()
 
     def publishes(self) -> Iterator[tuple[int, Publish]]:
         """Each publish with its version of `bundles`, newest first."""
@@ -178,3 +183,10 @@ class Warehouse:
 
     def latest_publish(self) -> Publish:
         return next((publish for _, publish in self.publishes()), Publish())
+
+
+def _scan(delta: DeltaTable, where: dict[str, list[str]], **options: int) -> Scanner:
+    keep = pc.scalar(True)
+    for column, values in where.items():
+        keep &= pc.field(column).isin(values)
+    return delta.to_pyarrow_dataset().scanner(filter=keep, **options)

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from pipelines.graphs.numbering import by_graph
 from pipelines.graphs.padded import PaddedGraph
 from pipelines.ranking.candidates import Origin
 from pipelines.ranking.config import Method
@@ -30,7 +31,9 @@ def evidence(types, co_cart, similar=None, **columns):
         for kind, edges in (("co_cart", co_cart), ("similar", similar or {}))
         for source, targets in edges.items()
     ]
-    return Evidence(PaddedGraph(PRODUCTS.conform(products), GRAPHS.conform(pl.DataFrame(rows))))
+    stored = GRAPHS.conform(pl.DataFrame(rows).with_columns(graph=pl.lit("g")))
+    [graph] = by_graph(stored.to_arrow().to_batches(), PRODUCTS.conform(products))
+    return Evidence(PaddedGraph(*graph))
 
 
 def candidates(known, driver, method=Method.PADDED, limit=32):
