@@ -55,5 +55,5 @@ class ModelConfig(Settings):
     )
     """The subgraphs and the network. Labels come from later carts, so a pair's own edge is
     evidence, and is not hidden."""
-    training: TrainConfig = TrainConfig(batch_size=1024, learning_rate=0.005)
+    training: TrainConfig = TrainConfig(batch_size=1024)
     """The optimiser. Its seed is added to the run's."""
