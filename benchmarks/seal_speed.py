@@ -23,6 +23,8 @@ import seal
 from seal.edgelist import read_pairs
 
 CAPPED = seal.SealConfig(hops=1, max_neighbours=10, hidden=32, layers=2)
+NARROW = CAPPED.model_copy(update={"hidden": 16})
+"""The width that the pipeline uses."""
 NODE_FEATURES, PAIR_FEATURES = 8, 50
 LINKS, BASELINE_LINKS, ROUNDS = 100_000, 512, 5
 
@@ -76,10 +78,13 @@ def draw_pairs(edges: Edges, count: int) -> np.ndarray:
 
 
 def model_and_links(
-    graph: seal.Graph, pairs: np.ndarray, pair_features: int = PAIR_FEATURES
+    graph: seal.Graph,
+    pairs: np.ndarray,
+    pair_features: int = PAIR_FEATURES,
+    config: seal.SealConfig = CAPPED,
 ) -> tuple[seal.Seal, seal.Links]:
     model = seal.Seal(
-        CAPPED,
+        config,
         num_kinds=2,
         node_features=[f"node_{column}" for column in range(NODE_FEATURES)],
         pair_features=[f"pair_{column}" for column in range(pair_features)],
@@ -139,19 +144,22 @@ def as_pyg_batches(links: seal.Links) -> Iterator[Data]:
 def compare_capped(edges: Edges) -> None:
     graph, pairs = edges.graph(), draw_pairs(edges, LINKS)
     model, links = model_and_links(graph, pairs)
+    narrow, _ = model_and_links(graph, pairs, config=NARROW)
     some = seal.Links(graph, pairs[:4096], links.node_features)
     baseline = Baseline(edges.symmetric_matrix(), links.node_features, CAPPED)
     dgcnn = Dgcnn(NODE_FEATURES, kept_nodes=22)
     size = check_same_subgraphs(baseline, graph, pairs)
     print(f"Product graph of {graph.num_nodes:,} nodes; subgraphs of {size}")
     targets, training = np.arange(LINKS) % 2, seal.TrainConfig(epochs=1)
-    ours, usual, same_model, trained = rates(
+    ours, narrower, usual, same_model, trained = rates(
         (LINKS, lambda: seal.score(model, links)),
+        (LINKS, lambda: seal.score(narrow, links)),
         (BASELINE_LINKS, lambda: dgcnn.score(baseline.batches(pairs[:BASELINE_LINKS]))),
         (len(some), lambda: dgcnn.score(as_pyg_batches(some))),
         (LINKS, lambda: seal.fit(model, links, targets, config=training)),
     )
     report("  scoring, each with its own model", ours, usual)
+    report("  the same, with layers of width 16", narrower, usual)
     report("  scoring, both with DGCNN", same_model, usual)
     print(f"  training: {trained:,.0f} links/s")
 

@@ -10,10 +10,11 @@ import torch
 from torch import Tensor
 
 from seal.config import SealConfig
-from seal.encoding import MessageArrays, count_slots, encode
+from seal.encoding import MessageArrays, count_slots, encode, node_inputs
 from seal.extraction import BATCH_NODES, Extractor, Selection
 from seal.links import Links
 from seal.messages import Messages
+from seal.standardiser import Standardiser
 
 GPU_BATCH_NODES = 2**17
 
@@ -39,13 +40,16 @@ class Batch(NamedTuple):
 class Batcher:
     """Turns rows of `links` into batches on `device`."""
 
-    def __init__(self, links: Links, config: SealConfig, device: torch.device) -> None:
+    def __init__(
+        self, links: Links, config: SealConfig, node_scaler: Standardiser, device: torch.device
+    ) -> None:
         self._links = links
         self._config = config
         self._device = device
         self._on_gpu = device.type == "cuda"
         batch_nodes = GPU_BATCH_NODES if self._on_gpu else BATCH_NODES
         self._extractor = Extractor(links.graph, config, batch_nodes) if config.layers else None
+        self._node_inputs = node_scaler(torch.from_numpy(node_inputs(links, config))).numpy()
 
     def stream(self, groups: Iterable[np.ndarray]) -> Iterator[Batch]:
         """Yield the links of each group of rows in order. No batch spans two groups.
@@ -73,11 +77,12 @@ class Batcher:
 
     def _assemble(self, plan: tuple[np.ndarray, Selection | None]) -> Batch:
         rows, selection = plan
-        pair_features = self._tensor(self._links.pair_features[rows])
+        pair_features = self._tensor(self._links.pair_features.take(rows, axis=0))
         if self._extractor is None or selection is None:
             return Batch(pair_features, None)
-        encoding = encode(self._extractor.induce(selection), self._links, self._config)
-        slots = count_slots(self._links.graph.num_kinds, self._links.graph.directed)
+        graph, reach = self._links.graph, self._config.max_distance
+        encoding = encode(self._extractor.induce(selection, reach), graph, self._node_inputs, reach)
+        slots = count_slots(graph.num_kinds, graph.directed)
         subgraphs = SubgraphTensors(
             self._tensor(encoding.inputs),
             self._messages(encoding.to_nodes, slots * len(selection.nodes)),

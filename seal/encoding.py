@@ -6,12 +6,15 @@ import numpy as np
 
 from seal.config import SealConfig
 from seal.extraction import Subgraphs
-from seal.graph import count_relations
+from seal.graph import Graph, count_relations
 from seal.jit import kernel
 from seal.links import Links
 
 MessageArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Senders, receiving slots and weights."""
+
+_STRENGTH, _DEGREE, _LABELS = range(3)
+_ONE = np.uint64(1)
 
 
 class Encoding(NamedTuple):
@@ -30,33 +33,32 @@ def count_slots(num_kinds: int, directed: bool) -> int:
 
 
 def count_structural_inputs(config: SealConfig) -> int:
-    """Columns ahead of the node features: two one-hot distances and two degrees."""
-    return 2 * (config.max_distance + 1) + 2
+    """Columns ahead of the node features: two degrees and two one-hot distances."""
+    return _LABELS + 2 * (config.max_distance + 1)
 
 
-def encode(subgraphs: Subgraphs, links: Links, config: SealConfig) -> Encoding:
-    graph = links.graph
+def node_inputs(links: Links, config: SealConfig) -> np.ndarray:
+    """A row of inputs per node of the graph, with 0 in the columns that depend on the subgraph."""
+    structure = np.zeros((links.graph.num_nodes, count_structural_inputs(config)), np.float32)
+    structure[:, _DEGREE] = np.log(1 + links.graph.degrees.astype(np.float32))
+    return np.hstack([structure, links.node_features])
+
+
+def encode(subgraphs: Subgraphs, graph: Graph, rows: np.ndarray, max_distance: int) -> Encoding:
+    """`rows` are the graph's `node_inputs`."""
+    inputs, strengths = rows.take(subgraphs.nodes, axis=0), 1 + _sum_weights(subgraphs)
+    _write_structure(inputs, np.log(strengths), subgraphs.distances, max_distance, graph.directed)
+    if len(ends := hidden_ends(subgraphs)):
+        inputs[ends, _DEGREE] = np.log(graph.degrees[subgraphs.nodes[ends]].astype(np.float32))
     slots = count_slots(graph.num_kinds, graph.directed)
-    strengths = _sum_weights(subgraphs)
-    inputs = np.zeros(
-        (len(subgraphs.nodes), count_structural_inputs(config) + links.node_features.shape[1]),
-        np.float32,
-    )
-    _write_labels(inputs[:, 2:], subgraphs.distances, config.max_distance, graph.directed)
-    _write_features(inputs, subgraphs.nodes, links.node_features)
-    inputs[:, 0] = np.log(1 + strengths)  # vectorised on more CPUs than log1p
-    inputs[:, 1] = np.log(1 + visible_degrees(subgraphs, graph.degrees))
-    to_nodes, to_ends = _address(subgraphs, 1 / np.sqrt(1 + strengths), slots, graph.directed)
+    to_nodes, to_ends = _address(subgraphs, 1 / np.sqrt(strengths), slots, graph.directed)
     return Encoding(inputs, to_nodes, to_ends, _pool(subgraphs.node_offsets))
 
 
-def visible_degrees(subgraphs: Subgraphs, degrees: np.ndarray) -> np.ndarray:
-    """Degrees in the whole graph. A hidden edge must not show in those of its ends."""
-    visible = degrees.take(subgraphs.nodes).astype(np.float32)
+def hidden_ends(subgraphs: Subgraphs) -> np.ndarray:
+    """The ends of the links whose edge is hidden, and so must not show in their degrees."""
     sources = subgraphs.node_offsets[:-1][subgraphs.hidden]
-    visible[sources] -= 1
-    visible[sources + 1] -= 1
-    return visible
+    return np.concatenate([sources, sources + 1])
 
 
 @kernel
@@ -70,24 +72,24 @@ def _sum_weights(subgraphs: Subgraphs) -> np.ndarray:
 
 
 @kernel
-def _write_labels(
-    inputs: np.ndarray, distances: np.ndarray, max_distance: int, directed: bool
+def _write_structure(
+    inputs: np.ndarray,
+    strengths: np.ndarray,
+    distances: np.ndarray,
+    max_distance: int,
+    directed: bool,
 ) -> None:
     """One-hot both radii. Without direction they are sorted, so that the ends are alike."""
     for node in range(len(distances)):
         first, second = distances[node, 0], distances[node, 1]
         if not directed:
             first, second = min(first, second), max(first, second)
-        inputs[node, min(first, max_distance)] = first <= max_distance
-        inputs[node, max_distance + 1 + min(second, max_distance)] = second <= max_distance
-
-
-@kernel
-def _write_features(inputs: np.ndarray, nodes: np.ndarray, features: np.ndarray) -> None:
-    first = np.uint64(inputs.shape[1] - features.shape[1])
-    for row, node in enumerate(nodes):
-        for column in range(np.uint64(features.shape[1])):
-            inputs[row, first + column] = features[node, column]
+        inputs[node, _STRENGTH] = strengths[node]
+        for start, radius in (
+            (_LABELS, np.int64(first)),
+            (_LABELS + max_distance + 1, np.int64(second)),
+        ):
+            inputs[node, np.uint64(start + min(radius, max_distance))] = radius <= max_distance
 
 
 @kernel
@@ -95,39 +97,34 @@ def _address(
     subgraphs: Subgraphs, norms: np.ndarray, slots: int, directed: bool
 ) -> tuple[MessageArrays, MessageArrays]:
     """A message each way along every edge, normalised as in a GCN, and a self-loop per node."""
-    edges, nodes = len(subgraphs.weights), len(norms)
-    senders = np.empty(2 * edges + nodes, np.uint32)
-    receivers = np.empty_like(senders)
-    weights = np.ones(len(senders), np.float32)
-    for edge in range(edges):
-        owner, other = subgraphs.owners[edge], subgraphs.others[edge]
-        relation = subgraphs.relations[edge]
-        senders[edge], receivers[edge] = other, owner * slots + relation
-        senders[edges + edge] = owner
-        receivers[edges + edge] = other * slots + (relation ^ np.uint8(directed))
-        weights[edge] = weights[edges + edge] = (
-            subgraphs.weights[edge] * norms[owner] * norms[other]
-        )
-    for node in range(nodes):
-        senders[2 * edges + node], receivers[2 * edges + node] = node, (node + 1) * slots - 1
-    to_nodes = senders, receivers, weights
-    return to_nodes, _keep_ends(to_nodes, subgraphs.node_offsets, slots)
-
-
-@kernel
-def _keep_ends(messages: MessageArrays, node_offsets: np.ndarray, slots: int) -> MessageArrays:
-    senders, receivers, weights = messages
-    renumbered = np.full(node_offsets[-1] * slots, -1, np.int32)
-    for link, source in enumerate(node_offsets[:-1]):
-        for slot in range(2 * slots):
-            renumbered[source * slots + slot] = 2 * link * slots + slot
-    kept = np.empty(len(senders) + 1, np.uint32)
-    count = np.uint64(0)
-    for message, receiver in enumerate(receivers):
-        kept[count] = message
-        count += np.uint64(renumbered[receiver] >= 0)
-    kept = kept[:count]
-    return senders[kept], renumbered[receivers[kept]].view(np.uint32), weights[kept]
+    owners, others, relations = subgraphs.owners, subgraphs.others, subgraphs.relations
+    size = 2 * len(owners) + len(norms)
+    senders, receivers, to_ends, end_slots = np.empty((4, size + 1), np.uint32)
+    weights = np.empty(size, np.float32)
+    at = kept = np.uint64(0)
+    for link in range(len(subgraphs.hidden)):
+        source, stop = subgraphs.node_offsets[link], subgraphs.node_offsets[link + 1]
+        first = at
+        for edge in range(
+            np.uint64(subgraphs.edge_offsets[link]), np.uint64(subgraphs.edge_offsets[link + 1])
+        ):
+            owner, other, back = owners[edge], others[edge], at + _ONE
+            senders[at], receivers[at] = other, owner * slots + relations[edge]
+            senders[back], receivers[back] = owner, other * slots + (relations[edge] ^ directed)
+            weights[at] = weights[back] = subgraphs.weights[edge] * norms[owner] * norms[other]
+            at = back + _ONE
+        for node in range(source, stop):
+            senders[at], receivers[at], weights[at] = node, (node + 1) * slots - 1, 1
+            at += _ONE
+        for message in range(first, at):
+            slot = receivers[message] - source * slots
+            to_ends[kept], end_slots[kept] = message, 2 * link * slots + slot
+            kept += np.uint64(slot < 2 * slots)
+    chosen = to_ends[:kept]
+    return (
+        (senders[:size], receivers[:size], weights),
+        (senders[chosen], end_slots[:kept], weights[chosen]),
+    )
 
 
 @kernel

@@ -11,11 +11,11 @@ from seal.config import SealConfig
 from seal.graph import MAX_COUNT, Graph, Neighbours, OwnedEdges
 from seal.intrinsics import prefetch
 from seal.jit import kernel
-from seal.labels import hash_distances, measure_distances
+from seal.labels import UNREACHABLE, hash_distances, measure_distances
 from seal.links import as_pairs
 
-BATCH_NODES = 12_288
-"""Nodes in a batch: few enough that a layer's output stays in a CPU's cache."""
+BATCH_NODES = 16_384
+"""Nodes in a batch: enough to hide Python's overhead, and few enough for a CPU's last cache."""
 
 _ROWS_AHEAD = 8
 _HALF_WORD = np.uint64(32)
@@ -84,12 +84,12 @@ class Extractor:
             yield Selection(offsets, nodes)
             start += len(offsets) - 1
 
-    def induce(self, selection: Selection) -> Subgraphs:
-        """Find the edges among each link's nodes, and label the nodes."""
+    def induce(self, selection: Selection, max_distance: int = UNREACHABLE) -> Subgraphs:
+        """Find the edges among each link's nodes, and their distances up to `max_distance`."""
         edge_offsets, owners, others, relations, weights, hidden = _induce_edges(
             self._graph.edges, *selection, self._config.hide_target, self._positions()
         )
-        distances = measure_distances(selection.offsets, edge_offsets, owners, others)
+        distances = measure_distances(selection.offsets, edge_offsets, owners, others, max_distance)
         return Subgraphs(
             *selection, distances, edge_offsets, owners, others, relations, weights, hidden
         )

@@ -1,5 +1,7 @@
 """Weighted sums of node states: the one sparse operation that the network needs."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +11,8 @@ from torch_geometric.nn import MessagePassing
 
 from seal.intrinsics import add_scaled
 from seal.jit import kernel
+
+_CLEARED_AHEAD = 128
 
 
 class Messages(NamedTuple):
@@ -48,14 +52,9 @@ class _FusedSum(torch.autograd.Function):
     def forward(ctx: Any, states: Tensor, messages: Messages) -> Tensor:
         senders, receivers, weights, num_slots = messages
         ctx.replies = Messages(receivers, senders, weights, len(states))
-        sums = states.new_zeros(num_slots, states.shape[1])
-        _accumulate(
-            sums.numpy(),
-            states.detach().contiguous().numpy(),
-            senders.numpy(),
-            receivers.numpy(),
-            weights.numpy(),
-        )
+        sums = states.new_empty(num_slots, states.shape[1])
+        arrays = (sums, states.detach().contiguous(), senders, receivers, weights)
+        _accumulator(states.shape[1])(*(array.numpy() for array in arrays))
         return sums
 
     @staticmethod
@@ -63,24 +62,30 @@ class _FusedSum(torch.autograd.Function):
         return _FusedSum.apply(gradient, ctx.replies), None
 
 
-@kernel
-def _accumulate(
-    sums: np.ndarray,
-    states: np.ndarray,
-    senders: np.ndarray,
-    receivers: np.ndarray,
-    weights: np.ndarray,
-) -> None:
-    """One pass over the messages for each block of 16, 4 or 1 columns."""
-    width, column = states.shape[1], 0
-    while column < width:
-        left = width - column
+@cache
+def _accumulator(width: int) -> Callable[..., None]:
+    """The loop, compiled for one width, so that a message is a few vector instructions."""
+
+    @kernel
+    def accumulate(
+        sums: np.ndarray,
+        states: np.ndarray,
+        senders: np.ndarray,
+        receivers: np.ndarray,
+        weights: np.ndarray,
+    ) -> None:
+        cleared = 0
         for message, weight in enumerate(weights):
-            to, start = receivers[message] * width + column, senders[message] * width + column
-            if left >= 16:
-                add_scaled(sums, to, states, start, weight, 16)
-            elif left >= 4:
-                add_scaled(sums, to, states, start, weight, 4)
-            else:
-                add_scaled(sums, to, states, start, weight, 1)
-        column += 16 if left >= 16 else 4 if left >= 4 else 1
+            receiver = receivers[message]
+            if receiver >= cleared:  # just ahead of its use, so that it is still in the cache
+                _clear(sums[cleared : receiver + _CLEARED_AHEAD])
+                cleared = receiver + _CLEARED_AHEAD
+            add_scaled(sums, receiver * width, states, senders[message] * width, weight, width)
+        _clear(sums[cleared:])
+
+    return accumulate
+
+
+@kernel
+def _clear(rows: np.ndarray) -> None:
+    rows.ravel()[:] = 0

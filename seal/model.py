@@ -34,9 +34,9 @@ class SubgraphEncoder(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(slots * width, config.hidden) for width in widths)
         self.deliver = WeightedSum()
 
-    def forward(self, states: Tensor, subgraphs: SubgraphTensors) -> Tensor:
+    def forward(self, subgraphs: SubgraphTensors) -> Tensor:
         *inner, last = self.layers
-        summaries = []
+        states, summaries = subgraphs.inputs, []
         for layer in inner:
             states = self._convolve(layer, states, subgraphs.to_nodes)
             summaries.append(self.deliver(states, subgraphs.to_links).unflatten(0, (-1, 3)))
@@ -122,6 +122,5 @@ class Seal(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         evidence = self.pair_scaler(batch.pair_features)
         if self.encoder is not None and batch.subgraphs is not None:
-            inputs = self.node_scaler(batch.subgraphs.inputs)
-            evidence = torch.cat([self.encoder(inputs, batch.subgraphs), evidence], dim=1)
+            evidence = torch.cat([self.encoder(batch.subgraphs), evidence], dim=1)
         return self.readout(evidence)

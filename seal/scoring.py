@@ -21,7 +21,9 @@ def score(model: Seal, links: Links, *, device: str | torch.device = "cpu") -> n
     """
     model.check(links)
     device = resolve_device(device)
-    return score_rows(model.to(device), Batcher(links, model.config, device), range(len(links)))
+    return score_rows(
+        model.to(device), Batcher(links, model.config, model.node_scaler, device), range(len(links))
+    )
 
 
 @torch.inference_mode()

@@ -31,4 +31,4 @@ class Standardiser(nn.Module):
         self.scale[first:] = torch.from_numpy(scale)
 
     def forward(self, features: Tensor) -> Tensor:
-        return (features - self.mean).mul_(self.scale)
+        return (features - self.mean.to(features.device)).mul_(self.scale.to(features.device))

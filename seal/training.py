@@ -88,7 +88,7 @@ class _Trainer:
         device: torch.device,
     ) -> None:
         self.model = model.to(device)
-        self._batcher = Batcher(links, model.config, device)
+        self._batcher = Batcher(links, model.config, model.node_scaler, device)
         self._targets = torch.tensor(targets, device=device)
         self._rows = rows
         self._batch_size = config.batch_size

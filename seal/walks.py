@@ -3,7 +3,7 @@
 import numpy as np
 
 from seal.config import SealConfig
-from seal.encoding import visible_degrees
+from seal.encoding import hidden_ends
 from seal.extraction import Subgraphs, extract
 from seal.graph import Graph
 from seal.jit import kernel
@@ -21,7 +21,8 @@ def links_with_walks(graph: Graph, pairs: np.ndarray, config: SealConfig) -> Lin
     """Describe each pair by the walks within its enclosing subgraph, on a log scale."""
     blocks = [np.empty((0, len(WALK_FEATURES)))]
     for subgraphs in extract(graph, pairs, config):
-        degrees = visible_degrees(subgraphs, graph.degrees)
+        degrees = graph.degrees[subgraphs.nodes].astype(np.float32)
+        degrees[hidden_ends(subgraphs)] -= 1
         walks = _sum_walks(subgraphs, np.ones_like(degrees))
         flow = _sum_walks(subgraphs, 1 / degrees.clip(min=1))
         blocks.append(np.log1p(np.hstack([walks, 100 * flow])))  # flow is mostly far below 1

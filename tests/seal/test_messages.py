@@ -8,9 +8,9 @@ from seal.messages import Messages, WeightedSum
 def test_the_fused_sum_and_its_gradient_match_pyg(width):
     """Float64 takes PyG's path, the one that a GPU runs."""
     torch.manual_seed(0)
-    senders, receivers = (torch.randint(limit, (50,), dtype=torch.int32) for limit in (7, 11))
-    messages = Messages(senders, receivers, torch.rand(50), num_slots=12)
-    states, upstream = torch.randn(7, width, requires_grad=True), torch.randn(12, width)
+    senders, receivers = (torch.randint(limit, (50,), dtype=torch.int32) for limit in (7, 990))
+    messages = Messages(senders, receivers, torch.rand(50), num_slots=1200)
+    states, upstream = torch.randn(7, width, requires_grad=True), torch.randn(1200, width)
 
     def run(dtype):
         sums = WeightedSum()(states.to(dtype), messages).float()
