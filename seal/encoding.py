@@ -80,16 +80,14 @@ def _write_structure(
     directed: bool,
 ) -> None:
     """One-hot both radii. Without direction they are sorted, so that the ends are alike."""
+    of_second = _LABELS + max_distance + 1
     for node in range(len(distances)):
         first, second = distances[node, 0], distances[node, 1]
         if not directed:
             first, second = min(first, second), max(first, second)
         inputs[node, _STRENGTH] = strengths[node]
-        for start, radius in (
-            (_LABELS, np.int64(first)),
-            (_LABELS + max_distance + 1, np.int64(second)),
-        ):
-            inputs[node, np.uint64(start + min(radius, max_distance))] = radius <= max_distance
+        inputs[node, _LABELS + min(first, max_distance)] = first <= max_distance
+        inputs[node, of_second + min(second, max_distance)] = second <= max_distance
 
 
 @kernel

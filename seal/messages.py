@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch_geometric.nn import MessagePassing
+from torch_geometric.utils import scatter
 
 from seal.intrinsics import add_scaled
 from seal.jit import kernel
@@ -24,25 +24,16 @@ class Messages(NamedTuple):
     num_slots: int
 
 
-class WeightedSum(MessagePassing):
-    """Delivers messages: [nodes, width] to [slots, width].
+def deliver(states: Tensor, messages: Messages) -> Tensor:
+    """The sum that each slot receives: [nodes, width] to [slots, width].
 
-    On a GPU this is PyG's gather and scatter. On a CPU, writing out a row per message would take
+    On a GPU this is a gather and PyG's scatter. On a CPU, writing out a row per message would take
     most of the network's time, so one compiled loop does both.
     """
-
-    def __init__(self) -> None:
-        super().__init__(aggr="sum")
-
-    def forward(self, states: Tensor, messages: Messages) -> Tensor:
-        if states.is_cpu and states.dtype == torch.float32:
-            return _FusedSum.apply(states, messages)
-        edge_index = torch.stack([messages.senders, messages.receivers]).long()
-        size = (len(states), messages.num_slots)
-        return self.propagate(edge_index, x=(states, None), weight=messages.weights, size=size)
-
-    def message(self, x_j: Tensor, weight: Tensor) -> Tensor:
-        return weight.unsqueeze(1) * x_j
+    if states.is_cpu and states.dtype == torch.float32:
+        return _FusedSum.apply(states, messages)
+    sent = messages.weights.unsqueeze(1) * states.index_select(0, messages.senders)
+    return scatter(sent, messages.receivers.long(), dim_size=messages.num_slots)
 
 
 class _FusedSum(torch.autograd.Function):

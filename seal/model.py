@@ -13,7 +13,7 @@ from seal.config import SealConfig
 from seal.encoding import count_slots, count_structural_inputs
 from seal.errors import SealError
 from seal.links import Links
-from seal.messages import Messages, WeightedSum
+from seal.messages import Messages, deliver
 from seal.standardiser import Standardiser
 
 
@@ -32,19 +32,18 @@ class SubgraphEncoder(nn.Module):
         slots = count_slots(num_kinds, directed)
         widths = [inputs] + [config.hidden] * (config.layers - 1)
         self.layers = nn.ModuleList(nn.Linear(slots * width, config.hidden) for width in widths)
-        self.deliver = WeightedSum()
 
     def forward(self, subgraphs: SubgraphTensors) -> Tensor:
         *inner, last = self.layers
         states, summaries = subgraphs.inputs, []
         for layer in inner:
             states = self._convolve(layer, states, subgraphs.to_nodes)
-            summaries.append(self.deliver(states, subgraphs.to_links).unflatten(0, (-1, 3)))
+            summaries.append(deliver(states, subgraphs.to_links).unflatten(0, (-1, 3)))
         summaries.append(self._convolve(last, states, subgraphs.to_ends).unflatten(0, (-1, 2)))
         return torch.cat([self._flatten(summary) for summary in summaries], dim=1)
 
     def _convolve(self, layer: nn.Module, states: Tensor, messages: Messages) -> Tensor:
-        return layer(self.deliver(states, messages).view(-1, layer.in_features)).relu_()
+        return layer(deliver(states, messages).view(-1, layer.in_features)).relu_()
 
     def _flatten(self, summary: Tensor) -> Tensor:
         """Without direction, the two ends are combined so that their order cannot matter."""

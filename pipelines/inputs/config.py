@@ -118,7 +118,7 @@ class Source(Settings):
         return str(Path(self.path).expanduser().absolute())
 
     def is_small(self) -> bool:
-        """Whether it is not named, as for the sample store, or is a few megabytes of local files."""
+        """Whether it is a few megabytes of local files, or is not named at all."""
         if not self.path:
             return True
         path = Path(self.path).expanduser()

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from seal.messages import Messages, WeightedSum
+from seal.messages import Messages, deliver
 
 
 @pytest.mark.parametrize("width", [1, 4, 16, 23, 32])
@@ -13,7 +13,7 @@ def test_the_fused_sum_and_its_gradient_match_pyg(width):
     states, upstream = torch.randn(7, width, requires_grad=True), torch.randn(1200, width)
 
     def run(dtype):
-        sums = WeightedSum()(states.to(dtype), messages).float()
+        sums = deliver(states.to(dtype), messages).float()
         return sums, torch.autograd.grad(sums, states, upstream)
 
     torch.testing.assert_close(run(torch.float32), run(torch.float64))
