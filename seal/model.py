@@ -29,9 +29,11 @@ class SubgraphEncoder(nn.Module):
         super().__init__()
         self.directed = directed
         self.width = (3 * config.layers - 1) * config.hidden
-        slots = count_slots(num_kinds, directed)
+        self.slots = count_slots(num_kinds, directed)
         widths = [inputs] + [config.hidden] * (config.layers - 1)
-        self.layers = nn.ModuleList(nn.Linear(slots * width, config.hidden) for width in widths)
+        self.layers = nn.ModuleList(
+            nn.Linear(self.slots * width, config.hidden) for width in widths
+        )
 
     def forward(self, subgraphs: SubgraphTensors) -> Tensor:
         *inner, last = self.layers
@@ -43,7 +45,7 @@ class SubgraphEncoder(nn.Module):
         return torch.cat([self._flatten(summary) for summary in summaries], dim=1)
 
     def _convolve(self, layer: nn.Module, states: Tensor, messages: Messages) -> Tensor:
-        return layer(deliver(states, messages).view(-1, layer.in_features)).relu_()
+        return layer(deliver(states, messages).view(-1, self.slots * states.shape[1])).relu_()
 
     def _flatten(self, summary: Tensor) -> Tensor:
         """Without direction, the two ends are combined so that their order cannot matter."""

@@ -13,7 +13,7 @@ def run(args: Namespace) -> None:
     config = config_from(args)
     found = survey(spark_session(config.events.is_small()), config, args.as_of, keep_written=True)
     summary = found.inputs.summary
-    print(*summary.lines(), *describe_carts(found.inputs.events), sep="\n")
+    print(*summary.lines(), *describe_carts(found.inputs.events.rows()), sep="\n")
     read = (f"{role} from {field.name}" for role, field in found.lines.fields.items())
     print(f"Read {', '.join(read)}")
     if summary.dropped:

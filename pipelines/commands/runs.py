@@ -21,9 +21,10 @@ def begin(args: Namespace, hold_out: bool = False) -> tuple[Context, Request]:
         run_id, settings_from(args, remembered), args.category, as_of, args.force, hold_out
     )
     print(f"Run {run_id} in {warehouse.uri}", flush=True)
-    context, counts = Context(warehouse), not existing and not vars(args).get("dry_run")
-    config = validate(request.given)
-    context.start_spark(config.events.is_small() and config.catalog.is_small(), with_workers=counts)
+    context, config = Context(warehouse), validate(request.given)
+    context.start_spark(
+        config.events.is_small() and config.catalog.is_small(), with_workers=not existing
+    )
     return context, request
 
 

@@ -4,7 +4,6 @@ A view is a driver in a held-out cart of a customer who had not bought it before
 remembering a customer's habits earns nothing. No cart is capped or left out.
 """
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -12,21 +11,20 @@ import polars as pl
 import pyarrow as pa
 from numba import njit
 from pyspark import Broadcast
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from pipelines.evaluation.metrics import OF_METHOD
 from pipelines.graphs.carts import Lines, first_time, neighbours, run_end, to_carts
 from pipelines.graphs.nodes import Nodes
-from pipelines.graphs.packs import Packs, unpack
-from pipelines.spark.frames import to_polars
+from pipelines.inputs.moments import Events
+from pipelines.inputs.packs import Packs
+from pipelines.spark.frames import Batches, to_polars
 
 _OF_PRODUCT = ("history", "views", "after", "before", "open_views")
 
 
 def outcomes(
-    events: DataFrame,
-    count: int,
+    events: Packs,
     start: int,
     nodes: Nodes,
     bundles: dict[str, np.ndarray],
@@ -40,10 +38,10 @@ def outcomes(
     Each of OF_METHOD is a column per method, such as `0 hits` for the first.
     """
     names = [*_OF_PRODUCT, *(f"{i} {name}" for i in range(len(bundles)) for name in OF_METHOD)]
-    shared = events.sparkSession.sparkContext.broadcast((nodes, np.stack(list(bundles.values()))))
-    schema = ", ".join(["item long", *(f"`{name}` double" for name in names)])
-    customers, _ = Packs.of(events, count).by_customer()
-    sums = customers.mapInArrow(partial(_sum, shared, names, start, visit_gap), schema)
+    context = events.frame.sparkSession.sparkContext
+    shared = context.broadcast((nodes, np.stack(list(bundles.values()))))
+    schema = pa.schema({"item": pa.int64()} | dict.fromkeys(names, pa.float64()))
+    sums = events.by_bucket(partial(_sum, shared, names, start, visit_gap), schema, events.tasks())
     totals = to_polars(sums.groupBy("item").agg(*(F.sum(name).alias(name) for name in names)))
     items = pl.DataFrame({"item": np.arange(len(nodes.graph))})
     return items.join(totals, "item", "left", maintain_order="left").fill_null(0)
@@ -54,10 +52,8 @@ def _sum(
     names: list[str],
     start: int,
     visit_gap: float,
-    batches: Iterator[pa.RecordBatch],
-) -> Iterator[pa.RecordBatch]:
-    if not len((events := unpack(batches)).entries):
-        return
+    events: Events,
+) -> Batches:
     (nodes, bundles), carts = shared.value, to_carts(events, visit_gap)
     later = (carts.time >= start)[carts.bought.cart]
     lines, views, size = (

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from pipelines.graphs.events import Events, bounds, reordered
 from pipelines.inputs.kinds import EventKind
+from pipelines.inputs.moments import Events, bounds, taken
 
 _NEVER = np.iinfo(np.int64).min
 _KINDS = len(EventKind)
@@ -45,7 +45,7 @@ def to_carts(events: Events, visit_gap_minutes: float) -> Carts:
     """A product counts once per cart, whether added, purchased or both; a removed one does not."""
     order = np.argsort(events.moments["customer"])
     firsts, customer = _arrange(order, events.moments, int(visit_gap_minutes * 60_000))
-    events = reordered(events, order)
+    events = taken(events, order)
     moments, entries = events
     times, starts = moments["time"].repeat(moments["length"]), bounds(events)[firsts]
     views, first = entries["kind"] == EventKind.VIEW, moments.take(firsts[:-1])

@@ -6,7 +6,6 @@ carts and counts their pairs in compiled code, and only the sums travel.
 
 import pickle
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -14,21 +13,21 @@ import polars as pl
 import pyarrow as pa
 from pyspark import Accumulator, AccumulatorParam, Broadcast, TaskContext
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from pipelines.graphs.carts import Carts, to_carts
 from pipelines.graphs.config import CartConfig, GraphConfig
-from pipelines.graphs.events import Events, checksum
 from pipelines.graphs.frames import GRAPH_ROWS, graph_rows
 from pipelines.graphs.nodes import Nodes
-from pipelines.graphs.packs import Packs, unpack
 from pipelines.graphs.pairs import followers
 from pipelines.graphs.periods import Timeline
 from pipelines.graphs.tallies import Plan, merge, tally
 from pipelines.graphs.taste import fit_basis
+from pipelines.inputs.moments import Events, checksum
+from pipelines.inputs.packs import Packs
+from pipelines.spark.frames import Batches, mapped
 
-Batches = Iterator[pa.RecordBatch]
 _SAMPLE_EVENTS = 2_000_000
+_TALLIES = pa.schema({"part": pa.int32(), "tally": pa.binary()})
 
 
 class CartCounts(AccumulatorParam):
@@ -57,7 +56,7 @@ def co_cart_graphs(
     config: GraphConfig,
     seen: Accumulator,
 ) -> DataFrame:
-    """Rows of `graphs`. `packs` is read twice. `seen` is an accumulator of CartCounts."""
+    """Rows of `graphs`. `seen` is an accumulator of CartCounts."""
     context = packs.frame.sparkSession.sparkContext
     wanted = products["graph"].is_in(graphs).to_numpy(writable=True)
     nodes, (events, sampled_share) = Nodes.of(products), packs.sample(_SAMPLE_EVENTS)
@@ -72,12 +71,10 @@ def co_cart_graphs(
             )
     plan = context.broadcast(Plan(nodes, wanted, timeline, bases, config))
     names = context.broadcast(products.select("graph", "product_id"))
-    customers, parts = packs.by_customer(pairs)
-    tallies = customers.mapInArrow(
-        partial(_count, plan, cart_config, parts, seen), "part int, tally binary"
-    )
+    parts = packs.tasks(pairs)
+    tallies = packs.by_bucket(partial(_count, plan, cart_config, parts, seen), _TALLIES, parts)
     by_driver = tallies.repartitionById(parts, "part")
-    return by_driver.mapInArrow(partial(_merge, plan, names), from_arrow_schema(GRAPH_ROWS))
+    return mapped(by_driver, partial(_merge, plan, names), GRAPH_ROWS)
 
 
 def _ordinary_carts(events: Events, config: CartConfig) -> tuple[Carts, dict[str, int]]:
@@ -93,13 +90,10 @@ def _ordinary_carts(events: Events, config: CartConfig) -> tuple[Carts, dict[str
 
 
 def _count(
-    plan: Broadcast, config: CartConfig, parts: int, seen: Accumulator, batches: Batches
+    plan: Broadcast, config: CartConfig, parts: int, seen: Accumulator, events: Events
 ) -> Batches:
-    if not len((events := unpack(batches)).entries):
-        return
     carts, counts = _ordinary_carts(events, config)
     seen.add({TaskContext.get().partitionId(): counts | {"checksum": checksum(events)}})  # type: ignore[union-attr]
-    del events
     for period, kind, whole in tally(carts, plan.value):
         pieces = [pickle.dumps((period, kind, piece), 5) for piece in whole.split(parts)]
         yield pa.record_batch({"part": np.arange(parts, dtype=np.int32), "tally": pieces})

@@ -5,6 +5,7 @@ import polars as pl
 import pyarrow as pa
 
 from pipelines.graphs.nodes import Kind, Period
+from pipelines.spark.frames import with_nulls
 from pipelines.tables import GRAPHS
 
 GRAPH_ROWS = GRAPHS.arrow_schema(without="run_id")
@@ -31,5 +32,4 @@ def graph_rows(
         "source_id": text("product_id", sources),
         "target_ids": pa.ListArray.from_arrays(targets.offsets, target_ids),
     }
-    arrays = [known.get(field.name, pa.nulls(len(sources), field.type)) for field in GRAPH_ROWS]
-    return pa.Table.from_arrays(arrays, schema=GRAPH_ROWS).to_batches(10_000)
+    return with_nulls(pa.table(known), GRAPH_ROWS).to_batches(10_000)

@@ -22,8 +22,7 @@ def by_graph(
     """
     place = products.select(pl.int_range(pl.len(), dtype=pl.Int32).over("graph")).to_series()
     found = defaultdict(list)
-    for chunk in in_chunks(batches, _ROWS_AT_ONCE):
-        rows = pl.DataFrame(pa.Table.from_batches(chunk))
+    for rows in in_chunks(batches, _ROWS_AT_ONCE):
         lists = rows["target_ids"]
         ids = pl.concat([rows["source_id"], lists.explode(empty_as_null=False, keep_nulls=False)])
         source, targets = np.split(place.gather(row_numbers(products, ids)).to_numpy(), [len(rows)])

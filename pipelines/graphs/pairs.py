@@ -16,6 +16,7 @@ ONE = 1024
 """The fixed-point weight of one cart."""
 
 EDGE = np.dtype([("target", "i4"), ("customers", "i4"), ("carts", "i4"), ("weight", "u4")])
+"""A task's sums. `weight` has room for four million carts, more than its events can make."""
 SOURCE = np.dtype([(name, "i8") for name in ("edges", "customers", "views", "after")])
 
 _VIEW = np.dtype([(name, "u4") for name in ("customer", "item", "low", "high", "weight")])

@@ -1,6 +1,5 @@
 """The similar-items graph: the shop's own table, or else products of one type with like words."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -8,12 +7,12 @@ import polars as pl
 import pyarrow as pa
 from pyspark import Broadcast
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from pipelines.graphs.frames import GRAPH_ROWS, graph_rows
 from pipelines.graphs.nodes import Kind, Period
 from pipelines.graphs.rows import Rows
 from pipelines.graphs.text import nearest, word_vectors
+from pipelines.spark.frames import Batches, mapped
 from pipelines.tables import row_numbers
 
 _ATTRIBUTES = ("brand", "product_type", "subcategory", "parent_id")
@@ -29,12 +28,10 @@ def similar_graphs(
     )
     tasks = context.defaultParallelism
     work = spark.range(tasks, numPartitions=tasks)
-    return work.mapInArrow(partial(_find, shared, tasks, count), from_arrow_schema(GRAPH_ROWS))
+    return mapped(work, partial(_find, shared, tasks, count), GRAPH_ROWS)
 
 
-def _find(
-    shared: Broadcast, tasks: int, count: int, batches: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
+def _find(shared: Broadcast, tasks: int, count: int, batches: Batches) -> Batches:
     catalog, listed = shared.value
     for task in (task for batch in batches for task in batch["id"].to_pylist()):
         low, high = (len(catalog) * i // tasks for i in (task, task + 1))

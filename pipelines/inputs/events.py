@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 
 import polars as pl
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, IntegerType
 
@@ -85,14 +85,6 @@ def judge(lines: Lines, config: InputConfig, extras: dict[str, Column]) -> DataF
         _reason(lines.dated, config.limits.max_field_length).alias("reason"),
         *extras,
     )
-
-
-def join_sign_ins(events: DataFrame) -> DataFrame:
-    """A guest who signs in halfway through a cart owns all of it. This costs a shuffle."""
-    cart, customer = F.col("cart"), F.col("customer")
-    owner = F.when(cart == 0, customer).otherwise(cart)
-    signed_in = F.max(F.when(customer != cart, customer)).over(Window.partitionBy(owner))
-    return events.withColumn("customer", F.coalesce(signed_in, customer))
 
 
 def match(rows: DataFrame, products: pl.Series, left_out: pl.Series) -> DataFrame:

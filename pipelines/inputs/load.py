@@ -11,31 +11,31 @@ from pipelines.errors import DataError, UsageError
 from pipelines.inputs import values
 from pipelines.inputs.catalog import Catalog, build_catalog, known_pairs
 from pipelines.inputs.config import CatalogSource, EventSource, InputConfig
-from pipelines.inputs.events import Lines, find_lines, join_sign_ins, judge, match, unit_price
+from pipelines.inputs.events import Lines, find_lines, judge, match, unit_price
+from pipelines.inputs.packs import Packs
 from pipelines.inputs.products import catalog_rows, rows_from_events, similar_rows
 from pipelines.inputs.readers import open_table, reading
+from pipelines.inputs.scan import scan
 from pipelines.inputs.scope import Scope
+from pipelines.inputs.sign_ins import join_sign_ins
 from pipelines.inputs.summary import InputSummary, Reason, counted
 from pipelines.inputs.table import Table
-from pipelines.inputs.tally import Tally, count_rows
+from pipelines.inputs.tally import Tally, count_days, with_day
 from pipelines.sample.store import generate
-from pipelines.spark.frames import to_spark
+from pipelines.spark.frames import Kept, to_spark
 
 
 @dataclass(frozen=True)
 class Inputs:
-    events: DataFrame
-    """The kept rows of the window, lazy and unshuffled.
-
-    `customer` long: a hash, of the cart's id where the row is anonymous. `cart` long: a hash, or
-    0. `item` int: a row number of `catalog`. `time` long: epoch milliseconds, or 0. `position`
-    int: or -1. `kind` byte: an EventKind.
-    """
+    events: Packs
+    """The kept events of the window."""
     catalog: pl.DataFrame
     """One row per product, sorted by graph and product_id, as in `catalog.SCHEMA`."""
     similar_items: pl.DataFrame | None
     """`product_id`, `similar_id` and `score`, if the user has such a table."""
     summary: InputSummary
+    kept: Kept
+    """What `events` are read from. Close it when they are no longer needed."""
 
 
 @dataclass(frozen=True)
@@ -72,23 +72,28 @@ def survey(
     notes: list[str] = []
     listed = catalog_rows(products, config, notes) if products else None
     lines = find_lines(events, config.events)
+    as_of, kept = as_of if lines.dated else None, Kept()
     with reading(events.label):
         extras = _descriptions(lines, listed) | (_written(lines) if keep_written else {})
-        rows = _judged(lines, config, extras, only)
+        # Spark knows a cached file by its path alone, so forget any older copy.
+        rows = judge(lines, config, extras).unpersist()
+        if events.text_files and (extras or listed is None):  # parse it once for several passes
+            kept.add(rows)
+        rows = with_day(rows if only is None else rows.where(only), config.events.time_zone)
         if listed is None or "price" in extras:
             listed = _complete_from_events(listed, rows, lines, config, as_of)
         catalog = build_catalog(listed, config, notes)
         rows = match(rows, catalog.products["product_id"], catalog.left_out)
-        tally = count_rows(rows, config.events.time_zone)
-    scope = tally.scope(config, as_of, lines.dated)
+        packed, tally = scan(rows, kept)
+    scope = Scope.of(tally.days, config, as_of)
     synthetic = events.synthetic or bool(products and products.synthetic)
-    kept = rows.where(scope.keeps).select("customer", "cart", "item", "time", "position", "kind")
-    inputs = Inputs(
-        join_sign_ins(kept) if tally.kept.is_partly_anonymous else kept,
-        catalog.products,
-        _similar_items(spark, config, catalog, notes),
-        _summarise(tally, scope, catalog, synthetic, notes),
-    )
+    similar_items = _similar_items(spark, config, catalog, notes)
+    summary = _summarise(tally, scope, catalog, synthetic, notes)
+    packs = Packs(packed, summary.kept, scope.times)
+    if tally.kept.is_partly_anonymous:
+        packs = join_sign_ins(packs)
+        kept.add(packs.frame)
+    inputs = Inputs(packs, catalog.products, similar_items, summary, kept)
     return Survey(inputs, lines, rows, scope)
 
 
@@ -148,16 +153,6 @@ def _written(lines: Lines) -> dict[str, Column]:
     return {"written": F.struct(*fields, *faults)}
 
 
-def _judged(
-    lines: Lines, config: InputConfig, extras: dict[str, Column], only: Column | None
-) -> DataFrame:
-    rows = judge(lines, config, extras)
-    if lines.table.text_files:
-        # Parse text once. Spark knows a cached file by its path alone, so forget any older copy.
-        rows = rows.unpersist().persist()
-    return rows if only is None else rows.where(only)
-
-
 def _complete_from_events(
     listed: pl.DataFrame | None,
     rows: DataFrame,
@@ -166,7 +161,7 @@ def _complete_from_events(
     as_of: date | None,
 ) -> pl.DataFrame:
     """The products that the window's events show, or the listed ones with the events' prices."""
-    scope = count_rows(rows, config.events.time_zone).scope(config, as_of, lines.dated)
+    scope = Scope.of({} if as_of or not lines.dated else count_days(rows), config, as_of)
     seen = rows_from_events(rows.where(scope.keeps), config.limits.max_field_length)
     if listed is None:
         lines.table.require_decoded(seen)

@@ -1,12 +1,14 @@
 """The window of a run, as predicates over the events."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
+from pipelines.inputs.config import InputConfig
 from pipelines.inputs.summary import Reason
-from pipelines.inputs.window import Window
+from pipelines.inputs.window import Window, last_real_day
 
 
 @dataclass(frozen=True)
@@ -18,17 +20,25 @@ class Scope:
     late_reason: Reason
     """What is said of rows after the window: they are strays unless the user chose its end."""
 
+    @classmethod
+    def of(cls, rows_per_day: dict[date, int], config: InputConfig, as_of: date | None) -> "Scope":
+        """The window ends at `as_of`, or else where the data does."""
+        end = as_of or (last_real_day(rows_per_day, date.today()) if rows_per_day else None)
+        window = Window.ending(end, config.window_days) if end else None
+        late_reason = Reason.OUTSIDE_WINDOW if as_of else Reason.STRAY_DATE
+        return cls(window, config.events.time_zone, late_reason)
+
+    @property
+    def times(self) -> tuple[int, int] | None:
+        return self.window.milliseconds(self.zone) if self.window else None
+
     @property
     def contains(self) -> Column:
-        if self.window is None:
-            return F.lit(True)
-        return F.col("time").between(*self.window.milliseconds(self.zone))
+        return F.col("time").between(*self.times) if self.times else F.lit(True)
 
     @property
     def is_late(self) -> Column:
-        if self.window is None:
-            return F.lit(False)
-        return F.col("time") > self.window.milliseconds(self.zone)[1]
+        return F.col("time") > self.times[1] if self.times else F.lit(False)
 
     @property
     def keeps(self) -> Column:

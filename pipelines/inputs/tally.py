@@ -1,19 +1,19 @@
-"""The one aggregate pass over the events, and all that is read off it."""
+"""Counts of the events, and all that is read off them."""
 
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
-from pyspark.sql import Column, DataFrame
+import pyarrow as pa
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from pipelines.inputs.config import InputConfig
 from pipelines.inputs.events import REASONS
 from pipelines.inputs.kinds import EventKind
 from pipelines.inputs.scope import Scope
 from pipelines.inputs.summary import Reason
-from pipelines.inputs.window import Window, last_real_day
+from pipelines.inputs.window import Window
 from pipelines.spark.frames import to_polars
 
 _DAY = 86_400_000
@@ -22,20 +22,18 @@ _CLOCK_BITS = 2**27 - 1  # room for the milliseconds of a day
 _PROBES_A_DAY = 8
 _ORDERED_SHARE = 0.05
 
+_KEYS = ("day", "reason", "view", "probe")
+COUNTS = pa.schema(
+    {"day": pa.int32(), "reason": pa.int32(), "view": pa.bool_()}
+    | dict.fromkeys(("probe", "rows", "anonymous", "position", "earliest", "latest"), pa.int64())
+)
+
 
 @dataclass(frozen=True)
 class Tally:
     """Counts of `rows` by `day` (null if there is none), `reason` (null if kept) and `view`."""
 
     groups: pl.DataFrame
-
-    def scope(self, config: InputConfig, as_of: date | None, dated: bool) -> Scope:
-        """The window ends at `as_of`, or else where the data does."""
-        per_day = _rows_by(self.groups, "day")
-        end = as_of or (last_real_day(per_day, date.today()) if per_day else None)
-        window = Window.ending(end, config.window_days) if dated and end else None
-        late_reason = Reason.OUTSIDE_WINDOW if as_of else Reason.STRAY_DATE
-        return Scope(window, config.events.time_zone, late_reason)
 
     def within(self, window: Window | None) -> "Tally":
         if window is None:
@@ -47,7 +45,7 @@ class Tally:
         window = scope.window
         faults = _rows_by(self.within(window).groups, "reason")
         counts = Counter({REASONS[code]: rows for code, rows in faults.items()})
-        for day, rows in _rows_by(self.groups, "day").items():
+        for day, rows in self.days.items():
             if window and day not in window:
                 counts[scope.late_reason if day > window.end else Reason.OUTSIDE_WINDOW] += rows
         return {reason: counts[reason] for reason in Reason if counts[reason]}
@@ -69,6 +67,11 @@ class Tally:
         return self.groups["view"].any()
 
     @property
+    def days(self) -> dict[date, int]:
+        """Rows of every kind, fit or not."""
+        return _rows_by(self.groups, "day")
+
+    @property
     def rows_per_day(self) -> dict[date, int]:
         return _rows_by(self.groups.filter(~pl.col("view")), "day")
 
@@ -78,37 +81,49 @@ class Tally:
         return carts["placed"].any() or carts["spread"].sum() > _ORDERED_SHARE * len(carts)
 
 
-def count_rows(rows: DataFrame, zone: str) -> Tally:
-    """Count judged events. Only the counts are shuffled."""
+def with_day(rows: DataFrame, zone: str) -> DataFrame:
+    """Add each row's `day` in the shop's zone, counted from the epoch. Null if it has no time."""
     time = F.col("time")
     if zone != "UTC":
         time = F.unix_millis(F.from_utc_timestamp(F.timestamp_millis(time), zone))
     day = F.greatest(F.lit(_FIRST_DAY), F.least(F.lit(_LAST_DAY), F.floor(time / _DAY)))
-    owner = F.when(F.col("cart") == 0, F.col("customer")).otherwise(F.col("cart"))
-    groups = rows.groupBy(
-        F.when(F.col("time") != 0, day.cast("int")).alias("day"),
-        "reason",
-        F.col("kind").eqNullSafe(EventKind.VIEW.value).alias("view"),
-        owner.bitwiseAND(_PROBES_A_DAY - 1).alias("probe"),
-    ).agg(
-        F.count("*").alias("rows"),
-        (F.max("position") >= 0).alias("placed"),
-        F.count_if(F.col("customer") == F.col("cart")).alias("anonymous"),
-        _one_cart_is_spread(owner, F.pmod(time, F.lit(_DAY))).alias("spread"),
-    )
-    return Tally(to_polars(groups).with_columns(pl.col("day").cast(pl.Date)))
+    return rows.withColumn("day", F.when(F.col("time") != 0, day.cast("int")))
 
 
-def _one_cart_is_spread(cart: Column, clock: Column) -> Column:
-    """Whether the group's cart of lowest hash has rows at several times.
+def count_days(rows: DataFrame) -> dict[date, int]:
+    """A pass of its own, for when the window must be known before the catalog is."""
+    days = to_polars(rows.groupBy("day").agg(F.count("*").alias("rows")))
+    return _rows_by(days.cast({"day": pl.Date}), "day")
+
+
+def count_some(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows of COUNTS, from some judged events.
 
     Till receipts are dated and yet have no order. Grouping by cart would tell, at the price of a
     shuffle; a minimum over (cart, time) packed in one number samples a cart for free.
     """
-    high = cart.bitwiseAND(~_CLOCK_BITS)
-    earliest = F.min(high.bitwiseOR(clock))
-    latest = F.min(high.bitwiseOR(_CLOCK_BITS - clock)).bitwiseXOR(_CLOCK_BITS)
-    return earliest != latest
+    cart, customer, clock = pl.col("cart"), pl.col("customer"), pl.col("time") % _DAY
+    owner = pl.when(cart == 0).then(customer).otherwise(cart)
+    marked = rows.lazy().with_columns(
+        view=pl.col("kind").eq_missing(EventKind.VIEW.value),
+        probe=owner & (_PROBES_A_DAY - 1),
+        anonymous=customer == cart,
+        earliest=owner & ~_CLOCK_BITS | clock,
+        latest=owner & ~_CLOCK_BITS | _CLOCK_BITS - clock,
+    )
+    sums = pl.len().alias("rows"), pl.sum("anonymous"), pl.max("position")
+    return marked.group_by(_KEYS).agg(*sums, pl.min("earliest", "latest")).collect()
+
+
+def add_up(counts: DataFrame) -> Tally:
+    """From rows of COUNTS. A group is `spread` if its cart of lowest hash has several times."""
+    groups = counts.groupBy(*_KEYS).agg(
+        F.sum("rows").alias("rows"),
+        F.sum("anonymous").alias("anonymous"),
+        (F.max("position") >= 0).alias("placed"),
+        (F.min("earliest") != F.min("latest").bitwiseXOR(_CLOCK_BITS)).alias("spread"),
+    )
+    return Tally(to_polars(groups).cast({"day": pl.Date}))
 
 
 def _rows_by(groups: pl.DataFrame, key: str) -> dict:

@@ -2,23 +2,20 @@
 
 import heapq
 import math
-from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import polars as pl
-import pyarrow as pa
 from pyspark import Broadcast, TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from pipelines.config import Config
 from pipelines.graphs.numbering import by_graph
 from pipelines.graphs.padded import PaddedGraph
 from pipelines.ranking.config import Method
 from pipelines.ranking.reserves import ModelFiles, blocks, reserves
-from pipelines.spark.frames import in_whole_rounds, to_spark
+from pipelines.spark.frames import Batches, in_whole_rounds, mapped, to_spark
 from pipelines.tables import RESERVES
 
 _RESERVE_ROWS = RESERVES.arrow_schema(without="run_id")
@@ -49,7 +46,7 @@ def score_graphs(
     catalog = spark.sparkContext.broadcast(products.drop("attributes", "substitutes"))
     routed = rows.join(F.broadcast(to_spark(spark, plan)), "graph").repartitionById(tasks, "task")
     score = partial(_score, catalog, pieces, method, model, config.model_dump(mode="json"))
-    return routed.mapInArrow(score, from_arrow_schema(_RESERVE_ROWS))
+    return mapped(routed, score, _RESERVE_ROWS)
 
 
 def share_out(sizes: dict[str, int], tasks: int) -> list[Piece]:
@@ -72,8 +69,8 @@ def _score(
     method: Method,
     model: ModelFiles,
     settings: dict,
-    batches: Iterator[pa.RecordBatch],
-) -> Iterator[pa.RecordBatch]:
+    batches: Batches,
+) -> Batches:
     config, scorer = Config.model_validate(settings), None
     task = TaskContext.get().partitionId()  # type: ignore[union-attr]
     own = {piece.graph: piece for piece in pieces if piece.task == task}

@@ -10,6 +10,7 @@ from pipelines.evaluation.charts import ladder_chart, png
 from pipelines.evaluation.outcomes import outcomes
 from pipelines.graphs.nodes import Nodes
 from pipelines.inputs.load import load_inputs
+from pipelines.inputs.packs import Packs
 from pipelines.ranking.config import Method
 from pipelines.spark.frames import to_polars
 from pipelines.stages.context import Context, say
@@ -84,9 +85,8 @@ def _measure(
     inputs = load_inputs(context.spark, config, run.as_of)
     events, start = inputs.events, run.holdout or 2
     if not run.holdout:
-        events = events.withColumn(
-            "time", F.when(is_held_out(0, config), start).otherwise(1).cast("long")
-        )
+        time = F.when(is_held_out(0, config), start).otherwise(1).cast("long")
+        events = Packs.of(events.rows().withColumn("time", time), events.size)
     products = inputs.catalog.join(
         known.select("product_id", "family"), "product_id", "left", maintain_order="left"
     )
@@ -95,14 +95,8 @@ def _measure(
         name: metrics.slots_by_driver(rows, products, config.bundles.size)
         for name, rows in bundles.items()
     }
-    sums = outcomes(
-        events,
-        inputs.summary.kept,
-        start,
-        Nodes.of(products),
-        slots,
-        config.carts.visit_gap_minutes,
-    )
+    with inputs.kept:
+        sums = outcomes(events, start, Nodes.of(products), slots, config.carts.visit_gap_minutes)
     built = pl.col("category").is_in(run.categories)
     return {
         name: metrics.per_driver(sums, products, i, slots[name]).filter(built)

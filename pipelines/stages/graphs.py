@@ -11,12 +11,10 @@ from pipelines.config import Config, flatten, validate
 from pipelines.errors import UsageError
 from pipelines.graphs.co_cart import CartCounts, co_cart_graphs
 from pipelines.graphs.families import with_substitutes
-from pipelines.graphs.packs import Packs
 from pipelines.graphs.periods import Timeline
 from pipelines.graphs.similar import similar_graphs
 from pipelines.inputs.load import Inputs
 from pipelines.ranking.config import Method
-from pipelines.spark.frames import on_disk
 from pipelines.stages import cutoffs
 from pipelines.stages.context import Context, Request, say
 from pipelines.stages.inputs import Accepted, read_inputs
@@ -98,13 +96,14 @@ def _write_tables(
     products = with_substitutes(spark, inputs.catalog, inputs.similar_items)
     snapshot = products.with_columns(run_id=pl.lit(run_id))
     seen = spark.sparkContext.accumulator({}, CartCounts())
-    packs = Packs.of(inputs.events, inputs.summary.kept)
     # The first Delta write spends seconds loading classes, so the counting starts meanwhile.
-    with ThreadPoolExecutor(1) as background, on_disk(packs.frame):
+    with ThreadPoolExecutor(1) as background, inputs.kept:
         saving = background.submit(
             spark_io.replace, spark, warehouse, PRODUCTS, snapshot, run_id=[run_id]
         )
-        rows = co_cart_graphs(packs, products, graphs, timeline, config.carts, config.graphs, seen)
+        rows = co_cart_graphs(
+            inputs.events, products, graphs, timeline, config.carts, config.graphs, seen
+        )
         if count := config.graphs.similar_items:
             built = products.filter(pl.col("graph").is_in(graphs))
             rows = rows.unionByName(similar_graphs(spark, built, inputs.similar_items, count))

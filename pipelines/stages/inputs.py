@@ -33,6 +33,7 @@ def read_inputs(
         if request.hold_out:
             holdout = cutoffs.choose_holdout(inputs.summary, config, seen_until)
             earlier = ~cutoffs.is_held_out(holdout, config)
+            inputs.kept.close()
             inputs = load_inputs(context.spark, config, request.as_of, earlier)
             say(f"holding out carts, which leaves {inputs.summary.kept:,} rows to build from")
         summary = inputs.summary

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import polars as pl
 from pyspark.sql import DataFrame, SparkSession
 
-from pipelines.spark.frames import on_disk, to_spark
+from pipelines.spark.frames import Kept, to_spark
 from pipelines.tables import Table
 from pipelines.warehouse.store import Warehouse
 
@@ -44,8 +44,8 @@ def replace(
 @contextmanager
 def computed(frame: DataFrame) -> Iterator[DataFrame]:
     """Do a frame's work now, so that writing it holds the table's lock only briefly."""
-    with on_disk(frame):
-        frame.write.format("noop").save(mode="overwrite")
+    with Kept() as kept:
+        kept.add(frame).write.format("noop").save(mode="overwrite")
         yield frame
 
 

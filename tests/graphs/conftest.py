@@ -1,10 +1,8 @@
-import numpy as np
+import polars as pl
 import pytest
 
-from pipelines.graphs.events import from_columns
 from pipelines.inputs.kinds import EventKind
-
-_TYPES = (np.int64, np.int64, np.int32, np.int64, np.int32, np.int8)
+from pipelines.inputs.moments import ROWS, from_rows
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +11,7 @@ def events():
 
     def make(rows):
         defaults = (0, 0, 0, 0, -1, EventKind.PURCHASE)
-        table = np.array([(*row, *defaults[len(row) :]) for row in rows], np.int64)
-        return from_columns(tuple(x.astype(kind) for x, kind in zip(table.T, _TYPES, strict=True)))
+        full = [(*row, *defaults[len(row) :]) for row in rows]
+        return from_rows(pl.DataFrame(full, pl.Schema(ROWS), orient="row"))
 
     return make

@@ -42,7 +42,7 @@ def kept():
     """The kept events on the driver, with their product ids."""
 
     def kept(inputs):
-        events = pl.DataFrame(inputs.events.toArrow())
+        events = pl.DataFrame(inputs.events.rows().toArrow())
         named = events.with_columns(product_id=inputs.catalog["product_id"].gather(events["item"]))
         return named.sort("time", "position", "product_id")
 

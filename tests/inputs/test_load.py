@@ -48,9 +48,6 @@ def test_every_row_is_kept_or_counted_under_one_reason(load, write, kept):
     assert summary.rows_per_day == {date(2024, 3, 1): 21}
     assert (summary.has_views, summary.ordered, summary.synthetic) == (True, False, False)
     assert InputSummary.model_validate_json(summary.model_dump_json()) == summary
-    assert inputs.events.schema.simpleString() == (
-        "struct<customer:bigint,cart:bigint,item:int,time:bigint,position:int,kind:tinyint>"
-    )
     assert set(rows["time"]) == {NOON.replace(tzinfo=UTC).timestamp() * 1000}
     view, removal = rows.filter(product_id="2").sort("kind").to_dicts()
     assert (view["kind"], view["position"]) == (EventKind.VIEW, -1)
@@ -151,3 +148,20 @@ def test_columns_are_never_guessed(load, write, columns, settings, message):
 def test_the_sample_store_does_not_stand_in_for_forgotten_events(load, given):
     with pytest.raises(UsageError, match="--events"):
         load(None, **given)
+
+
+def test_a_guest_who_signs_in_owns_the_cart_and_no_one_elses(load, write, kept):
+    lines = {
+        "before": ("1", None), "after": ("1", "ann"), "again": ("2", "ann"),
+        "stranger": ("3", None), "same_receipt_number": ("2", "bob"), "visit": (None, "bob"),
+    }  # fmt: skip
+    events = table([(*ids, product, NOON, "purchase", 1) for product, ids in lines.items()])
+
+    rows = kept(load(write("e.parquet", events)))
+
+    by_customer = rows.group_by("customer").agg(pl.col("product_id").sort())
+    assert sorted(by_customer["product_id"].to_list()) == [
+        ["after", "again", "before"],
+        ["same_receipt_number", "visit"],
+        ["stranger"],
+    ]

@@ -3,10 +3,20 @@
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
+import pyarrow as pa
 from numba import njit
 
-COLUMNS = ("customer", "cart", "item", "time", "position", "kind")
-"""Those of `Inputs.events`."""
+ROWS = pa.schema(
+    {
+        "customer": pa.int64(),  # a hash, of the cart's id where the row is anonymous
+        "cart": pa.int64(),  # a hash, or 0
+        "item": pa.int32(),  # a row number of the catalog
+        "time": pa.int64(),  # epoch milliseconds, or 0
+        "position": pa.int32(),  # or -1
+        "kind": pa.int8(),  # an EventKind
+    }
+)
 MOMENT = np.dtype([("customer", "i8"), ("cart", "i8"), ("time", "i8"), ("length", "i4")])
 ENTRY = np.dtype([("item", "i4"), ("position", "i4"), ("kind", "i1")])
 
@@ -18,9 +28,17 @@ class Events(NamedTuple):
     entries: np.ndarray
 
 
+def from_rows(rows: pl.DataFrame) -> Events:
+    return _from_columns(tuple(rows[name].to_numpy(writable=True) for name in ROWS.names))
+
+
+def to_rows(events: Events) -> pl.DataFrame:
+    moments = events.moments.repeat(events.moments["length"])
+    return pl.from_numpy(moments).hstack(pl.from_numpy(events.entries)).select(ROWS.names)
+
+
 @njit(cache=True)
-def from_columns(columns: tuple) -> Events:
-    """From an array for each of COLUMNS."""
+def _from_columns(columns: tuple) -> Events:
     customer, cart, item, time, position, kind = columns
     moments, entries, found = np.empty(len(item), MOMENT), np.empty(len(item), ENTRY), 0
     for i in range(len(item)):
@@ -48,14 +66,14 @@ def bounds(events: Events) -> np.ndarray:
 
 
 @njit(cache=True)
-def reordered(events: Events, order: np.ndarray) -> Events:
-    """The moments in `order`, with their entries."""
+def taken(events: Events, order: np.ndarray) -> Events:
+    """Some moments, each once and in this `order`, with their entries."""
     starts, entries, at = bounds(events), np.empty_like(events.entries), 0
     for moment in order:
         for row in range(starts[moment], starts[moment + 1]):
             entries[at] = events.entries[row]
             at += 1
-    return Events(events.moments[order], entries)
+    return Events(events.moments[order], entries[:at])
 
 
 @njit(cache=True)

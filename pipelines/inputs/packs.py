@@ -1,0 +1,117 @@
+"""Events packed by customer, so that Spark keeps and shuffles blocks, not rows."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from pipelines.inputs.moments import ENTRY, MOMENT, ROWS, Events, bounds, from_rows, taken, to_rows
+from pipelines.spark.frames import Batches, in_chunks, in_whole_rounds, mapped
+
+PACKS = pa.schema({"bucket": pa.int32(), "moments": pa.binary(), "entries": pa.binary()})
+ROWS_AT_ONCE = 1_000_000
+
+_BUCKET_BITS = 12
+_BUCKETS = 2**_BUCKET_BITS
+_EVENTS_PER_TASK, _PAIRS_PER_TASK = 4_000_000, 30_000_000
+
+Work = Callable[[Events], Iterable[pa.RecordBatch]]
+
+
+class Packs(NamedTuple):
+    """Rows of a `bucket`, and the arrays of some Events as bytes. A customer is in one bucket."""
+
+    frame: DataFrame
+    size: int
+    """The number of events in `window`."""
+    window: tuple[int, int] | None = None
+    """The first and last time that counts. Other events are dropped as they are unpacked."""
+
+    @classmethod
+    def of(cls, rows: DataFrame, size: int) -> "Packs":
+        """From the columns of ROWS."""
+        return cls(mapped(rows, _pack_rows, PACKS), size)
+
+    def rows(self) -> DataFrame:
+        """The columns of ROWS."""
+        return self.each(lambda events: to_rows(events).to_arrow().to_batches(), ROWS)
+
+    def sample(self, size: int) -> tuple[Events, float]:
+        """About `size` events, of whole customers, and the share of all customers that they are."""
+        drawn = min(_BUCKETS, math.ceil(_BUCKETS * size / max(self.size, 1)))
+        packs = self.frame.where(F.col("bucket") < drawn).toArrow()
+        return _unpack(packs.to_batches(), self.window), drawn / _BUCKETS
+
+    def tasks(self, pairs: float = 0) -> int:
+        """How many it takes for each one's events, and its share of `pairs`, to fit a worker."""
+        needed = max(self.size / _EVENTS_PER_TASK, pairs / _PAIRS_PER_TASK)
+        return min(_BUCKETS, in_whole_rounds(self.frame.sparkSession, needed))
+
+    def each(self, work: Work, schema: pa.Schema) -> DataFrame:
+        """The rows that `work` makes of a few events at a time, where they lie."""
+        return mapped(self.frame, partial(_apply, work, self.window, False), schema)
+
+    def by_bucket(self, work: Work, schema: pa.Schema, tasks: int) -> DataFrame:
+        """The rows that `work` makes, called once a task with all the events of its buckets."""
+        together = self.frame.repartitionById(tasks, F.col("bucket") % tasks)
+        return mapped(together, partial(_apply, work, self.window, True), schema)
+
+
+def pack(events: Events, owners: np.ndarray) -> pa.RecordBatch:
+    """Rows of PACKS. Each moment goes in the bucket of its owner, which is a hash."""
+    # By bits that decide neither an undated cart's period nor whether it is held out.
+    bucket = (owners >> (60 - _BUCKET_BITS) & (_BUCKETS - 1)).astype(np.int16)
+    order = np.argsort(bucket, kind="stable")
+    events, sizes = taken(events, order), np.bincount(bucket)
+    used = np.flatnonzero(sizes)
+    cuts = np.concatenate([[0], sizes[used].cumsum()])
+    packs = {
+        "bucket": used.astype(np.int32),
+        "moments": _as_bytes(events.moments, cuts),
+        "entries": _as_bytes(events.entries, bounds(events)[cuts]),
+    }
+    return pa.record_batch(packs)
+
+
+def by_customer(rows: pl.DataFrame) -> pa.RecordBatch:
+    events = from_rows(rows)
+    return pack(events, events.moments["customer"])
+
+
+def _pack_rows(batches: Batches) -> Batches:
+    return map(by_customer, in_chunks(batches, ROWS_AT_ONCE))
+
+
+def _apply(work: Work, window: tuple[int, int] | None, whole: bool, batches: Batches) -> Batches:
+    for group in [batches] if whole else ([batch] for batch in batches):
+        if len((events := _unpack(group, window)).moments):
+            yield from work(events)
+
+
+def _unpack(batches: Iterable[pa.RecordBatch], window: tuple[int, int] | None) -> Events:
+    moments, entries = bytearray(), bytearray()
+    for batch in batches:
+        events = _from_bytes(*(bytearray().join(batch[x].to_pylist()) for x in Events._fields))
+        times = events.moments["time"]
+        if window and not (inside := (window[0] <= times) & (times <= window[1])).all():
+            events = taken(events, np.flatnonzero(inside))
+        moments.extend(events.moments.view(np.uint8).data)
+        entries.extend(events.entries.view(np.uint8).data)
+    return _from_bytes(moments, entries)
+
+
+def _from_bytes(moments: bytearray, entries: bytearray) -> Events:
+    return Events(np.frombuffer(moments, MOMENT), np.frombuffer(entries, ENTRY))
+
+
+def _as_bytes(records: np.ndarray, cuts: np.ndarray) -> pa.Array:
+    """The records between each two `cuts` as one value, without a copy."""
+    offsets = pa.array(cuts * records.itemsize, pa.int32()).buffers()[1]
+    buffers = [None, offsets, pa.py_buffer(records.view(np.uint8))]
+    return pa.Array.from_buffers(pa.binary(), len(cuts) - 1, buffers)
