@@ -5,13 +5,9 @@ import io
 import math
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import duckdb
 
 from pipelines.errors import DataError, UsageError
-
-_SNIFF = """SELECT Delimiter FROM sniff_csv($file, comment='', quote='"')"""
+from pipelines.inputs.sniffer import delimiter_and_escape
 
 
 def read_cells(file: str, encoding: str, columns: list[str]) -> dict[int, list[str]]:
@@ -44,17 +40,12 @@ def _read_text(file: str, encoding: str) -> str:
 
 
 def _delimiter(text: str, columns: list[str]) -> str:
-    """DuckDB's sniffer sees only the line that is most like the header: notes would mislead it."""
+    """The sniffer sees only the line that is most like the header: notes would mislead it."""
 
     def likeness(line: str) -> float:
         words = re.findall(r"[^\W_]+", line.lower())
         return sum(1 if word in known else -1 for word in words) if words else -math.inf
 
     known = {word for name in columns for word in name.split("_")}
-    with TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
-        sample = Path(folder, "sample.csv")
-        sample.write_text(max(text.split("\n"), key=likeness), encoding="utf-8")
-        try:
-            return database.execute(_SNIFF, {"file": str(sample)}).fetchall()[0][0]
-        except duckdb.Error:  # the header will be refused, with a better message
-            return ","
+    delimiter, _ = delimiter_and_escape(max(text.split("\n"), key=likeness), quote='"')
+    return delimiter or ","  # if wrong, the header is refused, with a better message

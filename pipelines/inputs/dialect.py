@@ -7,20 +7,13 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import duckdb
 
 from pipelines.errors import DataError
 from pipelines.inputs.config import Source
+from pipelines.inputs.sniffer import delimiter_and_escape
 from pipelines.inputs.table import simplify, wrong_encoding
 
 _TOP_ROWS = 50
-_SNIFF = """
-    SELECT Delimiter, Escape
-    FROM sniff_csv($file, all_varchar=true, null_padding=true, comment='', quote=$quote)
-"""
 
 
 @dataclass(frozen=True)
@@ -59,16 +52,9 @@ def decode(head: bytes, file: str, source: Source, name: str) -> str:
 
 
 def sniff(head: str, file: str, source: Source, name: str) -> Dialect:
-    """Ask DuckDB's sniffer for what the settings leave open."""
-    with TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
-        sample = Path(folder, "sample.csv")
-        lines = io.StringIO(head, newline=None).read()
-        sample.write_text(lines.rpartition("\n")[0] or lines, encoding="utf-8")
-        try:
-            found = database.execute(_SNIFF, {"file": str(sample), "quote": source.quote})
-            delimiter, escape = found.fetchall()[0]
-        except duckdb.Error:
-            delimiter = escape = None
+    """Ask the sniffer for what the settings leave open."""
+    lines = io.StringIO(head, newline=None).read()
+    delimiter, escape = delimiter_and_escape(lines.rpartition("\n")[0] or lines, source.quote)
     if not (delimiter := source.delimiter or delimiter):
         raise DataError(
             f"Cannot tell how the fields of {file} are separated. Check that its quotes are "
