@@ -1,6 +1,6 @@
 """Airflow DAGs for gotogether: bundles every night, and a new model every week.
 
-They only submit the files in jobs/. docs/airflow.md lists the environment variables.
+They only submit the files in jobs/. docs/operations.md lists the environment variables.
 """
 
 import json
@@ -18,6 +18,7 @@ JOBS = os.environ.get("GOTOGETHER_JOBS", f"{CHECKOUT}/jobs")
 WAREHOUSE = os.environ.get("GOTOGETHER_WAREHOUSE", f"{CHECKOUT}/warehouse")
 EXPORT = os.environ.get("GOTOGETHER_EXPORT", f"{WAREHOUSE}/exports/bundles.parquet")
 CONFIG = os.environ.get("GOTOGETHER_CONFIG")
+SCORING_JOBS = int(os.environ.get("GOTOGETHER_SCORING_JOBS", "20"))
 
 # A run reads the days before the one that it starts on. A manual run may have no logical date.
 MOMENT = "(dag_run.logical_date or dag_run.run_after)"
@@ -51,11 +52,13 @@ def submit(name: str, arguments: list[str], **options: Any) -> SparkSubmitOperat
 
 @task
 def list_categories(run: str) -> list[list[str]]:
-    """The arguments of one scoring job for each category, or group of categories, of the run."""
+    """The arguments of each scoring job. Starting Spark is slow, so many categories share jobs."""
     record = ObjectStoragePath(WAREHOUSE.replace("s3a://", "s3://")) / "runs" / run / "run.json"
+    groups = json.loads(record.read_bytes())["graphs"].values()
+    flags = [f"--category={categories[0]}" for categories in groups]
     return [
-        [f"--warehouse={WAREHOUSE}", f"--run-id={run}", f"--category={categories[0]}"]
-        for categories in json.loads(record.read_bytes())["graphs"].values()
+        [f"--warehouse={WAREHOUSE}", f"--run-id={run}", *flags[first::SCORING_JOBS]]
+        for first in range(min(len(flags), SCORING_JOBS))
     ]
 
 

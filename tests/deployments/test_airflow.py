@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -28,9 +29,9 @@ def test_a_first_night_a_weekly_promotion_and_a_night_with_a_failing_category(sh
     settings = {"AIRFLOW_HOME": tmp_path, "GOTOGETHER_CONFIG": config, "GOTOGETHER_RETRIES": 0}
     environment = os.environ | {name: str(value) for name, value in settings.items()}
 
-    def airflow(arguments, code=0):
+    def airflow(arguments, code=0, **variables):
         script = f'. airflow_dags/local.env && PATH="{shims}:$PATH" airflow {arguments}'
-        return sh("sh", "-c", script, cwd=ROOT, env=environment, code=code)
+        return sh("sh", "-c", script, cwd=ROOT, env=environment | variables, code=code)
 
     def live_runs():
         now = Live(Warehouse(str(warehouse)))
@@ -41,8 +42,10 @@ def test_a_first_night_a_weekly_promotion_and_a_night_with_a_failing_category(sh
         }
 
     airflow("db migrate")
-    airflow("dags test gotogether_nightly 2025-12-28")
+    airflow("dags test gotogether_nightly 2025-12-28", GOTOGETHER_SCORING_JOBS="1")
     first = live_runs()
+    [scored_together] = warehouse.glob("runs/*/scored/*.json")
+    assert json.loads(scored_together.read_text()) == ["home", "kitchen"]
     assert {name: (str(run.as_of), run.promoted_version) for name, run in first.items()} == {
         "home": ("2025-12-27", None),
         "kitchen": ("2025-12-27", None),
