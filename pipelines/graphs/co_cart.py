@@ -11,20 +11,20 @@ from functools import partial
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from pyspark import Accumulator, AccumulatorParam, Broadcast, TaskContext
+from pyspark import Accumulator, AccumulatorParam, Broadcast
 from pyspark.sql import DataFrame
 
 from pipelines.graphs.carts import Carts, to_carts
 from pipelines.graphs.config import CartConfig, GraphConfig
+from pipelines.graphs.followers import followers
 from pipelines.graphs.frames import GRAPH_ROWS, graph_rows
 from pipelines.graphs.nodes import Nodes
-from pipelines.graphs.pairs import followers
 from pipelines.graphs.periods import Timeline
 from pipelines.graphs.tallies import Plan, merge, tally
 from pipelines.graphs.taste import fit_basis
 from pipelines.inputs.moments import Events, checksum
 from pipelines.inputs.packs import Packs
-from pipelines.spark.frames import Batches, mapped
+from pipelines.spark.frames import Batches, mapped, task_number
 
 _SAMPLE_EVENTS = 2_000_000
 _TALLIES = pa.schema({"part": pa.int32(), "tally": pa.binary()})
@@ -93,7 +93,7 @@ def _count(
     plan: Broadcast, config: CartConfig, parts: int, seen: Accumulator, events: Events
 ) -> Batches:
     carts, counts = _ordinary_carts(events, config)
-    seen.add({TaskContext.get().partitionId(): counts | {"checksum": checksum(events)}})  # type: ignore[union-attr]
+    seen.add({task_number(): counts | {"checksum": checksum(events)}})
     for period, kind, whole in tally(carts, plan.value):
         pieces = [pickle.dumps((period, kind, piece), 5) for piece in whole.split(parts)]
         yield pa.record_batch({"part": np.arange(parts, dtype=np.int32), "tally": pieces})

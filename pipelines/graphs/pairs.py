@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from pipelines.graphs.carts import Lines, run_end
+from pipelines.graphs.followers import Followers
 
 ONE = 1024
 """The fixed-point weight of one cart."""
@@ -22,12 +23,13 @@ SOURCE = np.dtype([(name, "i8") for name in ("edges", "customers", "views", "aft
 _VIEW = np.dtype([(name, "u4") for name in ("customer", "item", "low", "high", "weight")])
 
 
-class Followers(NamedTuple):
-    """Line i is followed in its graph by `items[low[i]:high[i]]`, which includes line i."""
+class Views(NamedTuple):
+    """Per line: the node it stands for, whether it counts, its weight and the lines after it."""
 
-    items: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    source: np.ndarray
+    counted: np.ndarray
+    weight: np.ndarray
+    after: np.ndarray
 
 
 def capped(count: np.ndarray, cap: float) -> np.ndarray:
@@ -37,52 +39,15 @@ def capped(count: np.ndarray, cap: float) -> np.ndarray:
 
 
 @njit(cache=True)
-def followers(lines: Lines, graph: np.ndarray) -> Followers:
-    """Sort each cart by graph, keeping its order, so that a line's followers are one slice."""
-    size, step = len(lines.item), lines.step
-    items, low, high = np.empty((3, size), np.uint32)
-    # Per graph: the last cart that had it, that cart's lines in it, and where they go.
-    seen_in, held, cursor, tie = np.full((4, len(graph)), -1, np.int32)
-    start = 0
-    while start < size:
-        end = run_end(lines.cart, start, size)
-        for line in range(start, end):
-            own = np.uint32(graph[lines.item[line]])
-            held[own] = held[own] * (seen_in[own] == start) + 1
-            seen_in[own], cursor[own] = start, -1
-        free = start
-        for line in range(start, end):
-            own = np.uint32(graph[lines.item[line]])
-            if cursor[own] < 0:
-                cursor[own], tie[own] = free, line
-                held[own] = free = free + held[own]
-                low[line] = cursor[own]
-            elif step[line] == step[tie[own]]:
-                low[line] = low[tie[own]]
-            else:
-                low[line], tie[own] = cursor[own], line
-            items[cursor[own]], high[line] = lines.item[line], held[own]
-            cursor[own] += 1
-        start = end
-    return Followers(items, low, high)
-
-
-@njit(cache=True)
 def count(
-    lines: Lines,
-    follow: Followers,
-    after: np.ndarray,
-    source: np.ndarray,
-    views: np.ndarray,
-    weight: np.ndarray,
-    size: int,
+    lines: Lines, follow: Followers, views: Views, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Edges from the `source` of each line in `views` to its followers, among `size` products.
+    """Edges from the source of each view to its followers, among `size` products.
 
     Returns a SOURCE per product, and their edges, one source after another.
     """
-    sums, followed, pairs = _add_up(lines, follow, after, source, views, weight, size)
-    starts, by_source = _by_source(lines, follow, source, followed, weight, size)
+    sums, followed, pairs = _add_up(lines, follow, views, size)
+    starts, by_source = _by_source(lines, follow, views, followed, size)
     edges, items = np.empty(pairs + 1, EDGE), follow.items
     # While a source is counted, each target's `target` holds its latest customer, plus one.
     row, touched = np.zeros(size, EDGE), np.empty(size + 1, np.uint32)
@@ -111,19 +76,14 @@ def count(
 
 @njit(cache=True)
 def _add_up(
-    lines: Lines,
-    follow: Followers,
-    after: np.ndarray,
-    source: np.ndarray,
-    views: np.ndarray,
-    weight: np.ndarray,
-    size: int,
+    lines: Lines, follow: Followers, views: Views, size: int
 ) -> tuple[np.ndarray, np.ndarray, np.int64]:
     """Each source's own sums; the views that anything follows; and how many pairs those make."""
+    source, counted, weight, after = views
     sums, latest = np.zeros(size, SOURCE), np.full(size, -1, np.int32)
     followed, found, pairs = np.empty(len(source) + 1, np.uint32), np.uint64(0), np.int64(0)
     for line, node in enumerate(source.view(np.uint32)):
-        if views[line]:
+        if counted[line]:
             own, customer = sums[node], lines.customer[line]
             own.customers += latest[node] != customer
             own.views += weight[line]
@@ -137,25 +97,20 @@ def _add_up(
 
 @njit(cache=True)
 def _by_source(
-    lines: Lines,
-    follow: Followers,
-    source: np.ndarray,
-    followed: np.ndarray,
-    weight: np.ndarray,
-    size: int,
+    lines: Lines, follow: Followers, views: Views, followed: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """A stable counting sort of the lines, which leaves each customer's side by side."""
-    starts = np.zeros(size + 1, np.int64)
+    source, weight, starts = views.source, views.weight, np.zeros(size + 1, np.int64)
     for line in followed:
         starts[source[line] + 1] += 1
     starts = np.cumsum(starts)
-    views, cursor = np.empty(len(followed), _VIEW), starts.copy()
+    ordered, cursor = np.empty(len(followed), _VIEW), starts.copy()
     for line in followed:
-        view = views[cursor[source[line]]]
+        view = ordered[cursor[source[line]]]
         view.customer, view.item, view.weight = lines.customer[line], lines.item[line], weight[line]
         view.low, view.high = follow.low[line], follow.high[line]
         cursor[source[line]] += 1
-    return starts, views
+    return starts, ordered
 
 
 @njit(cache=True)

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from pipelines.graphs import pairs
 from pipelines.graphs.carts import Carts, Lines, first_time, neighbours, repeats
 from pipelines.graphs.config import GraphConfig
+from pipelines.graphs.followers import followers
 from pipelines.graphs.nodes import Kind, Nodes, Period
 from pipelines.graphs.periods import Timeline
 from pipelines.graphs.taste import TASTE_PRIOR, Basis, summed_places
@@ -75,7 +76,7 @@ class _Counter:
 
     def __init__(self, lines: Lines, age_of_cart: np.ndarray, plan: Plan) -> None:
         self.lines, self.plan, self.size = lines, plan, len(plan.wanted)
-        self.followers = pairs.followers(lines, plan.nodes.graph)
+        self.followers = followers(lines, plan.nodes.graph)
         before, self.after = neighbours(lines)
         bought = repeats(lines.customer, lines.item, np.ones(len(lines.item), bool))
         popularity = pairs.capped(bought, plan.config.popularity_cap)
@@ -91,9 +92,8 @@ class _Counter:
         views, source = self.wanted & views, plan.nodes.sources(kind).take(lines.item)
         cap = plan.config.customer_cap * (5 if kind in (Kind.BRAND, Kind.TYPE) else 1)
         weight = pairs.capped(repeats(lines.customer, source, views), cap)
-        sums, edges = pairs.count(
-            lines, self.followers, self.after, source, views, weight, self.size
-        )
+        counted = pairs.Views(source, views, weight, self.after)
+        sums, edges = pairs.count(lines, self.followers, counted, self.size)
         shares = self.shares * (kind == Kind.CO_CART)
         present = np.flatnonzero(plan.wanted & (sums["customers"] + shares[:, 0] > 0))
         nodes = np.empty(len(present), NODE)

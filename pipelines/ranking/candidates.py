@@ -102,13 +102,8 @@ def find(
     leaders, promises = np.empty(size * per_type, np.int32), np.empty(size * per_type, np.float32)
     held, types = np.zeros(size, np.int32), np.empty(size, np.int32)
     kept, used = np.empty(room, np.float32), 0
-    type_of, price, available, share = (
-        sources.type_of,
-        sources.price,
-        sources.available,
-        sources.share,
-    )
-    rates, mix = scratch.rates, blend.mix
+    type_of, price, available = sources.type_of, sources.price, sources.available
+    rates, mix, share = scratch.rates, blend.mix, sources.share
     for driver in drivers:
         found_types, ceiling = 0, max_price_ratio * price[driver]
         for product in scratch.touched[: _gather(driver, sources, scratch)]:
@@ -154,16 +149,8 @@ def _gather(driver: int, s: Sources, scratch: _Scratch) -> int:
     for at in range(first, min(s.own.offsets[driver + 1], first + _FIRST_HOP)):
         middle, weight = s.own.columns[at], s.own.values[at]
         found = _add(s.own, middle, weight, _SECOND_HOP, Origin.TWO_HOP, driver, scratch, found)
-        found = _add(
-            s.similar,
-            middle,
-            weight / _SECOND_HOP,
-            _SECOND_HOP,
-            Origin.TWO_HOP,
-            driver,
-            scratch,
-            found,
-        )
+        part = weight / _SECOND_HOP
+        found = _add(s.similar, middle, part, _SECOND_HOP, Origin.TWO_HOP, driver, scratch, found)
     return found
 
 
@@ -184,12 +171,8 @@ def _add(
     for at in range(first, min(edges.offsets[source + 1], first + limit)):
         product, rate = columns[at], weight * values[at]
         if seen_by[product] != driver:
-            seen_by[product], touched[found], lender[product], loan[product] = (
-                driver,
-                product,
-                -1,
-                0,
-            )
+            seen_by[product], touched[found] = driver, product
+            lender[product], loan[product] = -1, 0
             for other in range(_ORIGINS):
                 rates[product, other] = 0
             found += 1

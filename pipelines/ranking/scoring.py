@@ -15,7 +15,7 @@ from pipelines.graphs.numbering import by_graph
 from pipelines.graphs.padded import PaddedGraph
 from pipelines.ranking.config import Method
 from pipelines.ranking.reserves import ModelFiles, blocks, reserves
-from pipelines.spark.frames import Batches, in_whole_rounds, mapped, to_spark
+from pipelines.spark.frames import Batches, in_whole_rounds, mapped, task_number, to_spark
 from pipelines.tables import RESERVES
 
 _RESERVE_ROWS = RESERVES.arrow_schema(without="run_id")
@@ -71,8 +71,7 @@ def _score(
     settings: dict,
     batches: Batches,
 ) -> Batches:
-    config, scorer = Config.model_validate(settings), None
-    task = TaskContext.get().partitionId()  # type: ignore[union-attr]
+    config, scorer, task = Config.model_validate(settings), None, task_number()
     own = {piece.graph: piece for piece in pieces if piece.task == task}
     if model:
         from pipelines.ranking.model import Scorer

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import polars as pl
 import pyarrow as pa
-from pyspark import StorageLevel
+from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -26,6 +26,11 @@ def to_polars(frame: DataFrame) -> pl.DataFrame:
 def mapped(frame: DataFrame, work: Callable[[Batches], Batches], schema: pa.Schema) -> DataFrame:
     """The batches that `work` makes of each partition's, in a Python worker."""
     return frame.mapInArrow(lambda batches: work(iter(batches)), from_arrow_schema(schema))
+
+
+def task_number() -> int:
+    """The partition that this Python worker is computing."""
+    return TaskContext.get().partitionId()  # type: ignore[union-attr]
 
 
 def in_whole_rounds(spark: SparkSession, tasks: float) -> int:
