@@ -106,7 +106,7 @@ def _unpack(path: str) -> str:
     try:
         return str(Path(str(package_files(package)), inside))
     except ModuleNotFoundError:
-        target = f'".[{_EXTRAS[package]}]"' if package in _EXTRAS else package
+        target = f'"gotogether[{_EXTRAS[package]}]"' if package in _EXTRAS else package
         raise DataError(f"{path} needs the package {package}: pip install {target}") from None
 
 

@@ -26,7 +26,7 @@ class Folder:
         try:
             self._fs, self._root = url_to_fs(re.sub("^s3a:", "s3:", self.uri))
         except (ImportError, ValueError) as error:
-            hint = 'Run: pip install ".[s3]"' if self.uri.startswith("s3") else error
+            hint = 'Run: pip install "gotogether[s3]"' if self.uri.startswith("s3") else error
             raise UsageError(f"No library here can reach {self.uri}. {hint}") from None
 
     def __truediv__(self, name: str) -> "Folder":
