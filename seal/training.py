@@ -10,6 +10,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from seal.batches import Batcher
 from seal.checks import as_floats, check_shape
@@ -22,7 +23,7 @@ from seal.scoring import score_rows, split_rows
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 
-_WARM_UP_SHARE = 0.05
+_WARM_UP_SHARE, _AVERAGED_SHARE = 0.05, 0.2
 
 
 class Epoch(NamedTuple):
@@ -55,6 +56,9 @@ def fit(
     `loss` gets outputs [batch, outputs] and the same rows of `targets`, which is [links] or
     [links, k]. Links under the boolean mask `validation` are not trained on: they choose the
     epoch whose weights are kept, which may be epoch 0. On a CPU, a seed fixes the result.
+
+    The weights that are judged and kept are a moving average over the steps. Those of any one
+    step are calibrated by the last few batches, which a validation loss hardly shows.
     """
     model.check(links)
     device = resolve_device(device)
@@ -77,6 +81,8 @@ def fit(
 
 
 class _Trainer:
+    """Steps a copy of the model, and after each epoch gives the model the copy's mean weights."""
+
     def __init__(
         self,
         model: Seal,
@@ -88,6 +94,7 @@ class _Trainer:
         device: torch.device,
     ) -> None:
         self.model = model.to(device)
+        self._learner = deepcopy(model).train()
         self._batcher = Batcher(links, model.config, model.node_scaler, device)
         self._targets = torch.tensor(targets, device=device)
         self._rows = rows
@@ -95,9 +102,14 @@ class _Trainer:
         self._loss = loss
         self._random = np.random.default_rng(config.seed)
         self._optimiser = torch.optim.AdamW(
-            model.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
+            self._learner.parameters(),
+            config.learning_rate,
+            weight_decay=config.weight_decay,
+            fused=True,
         )
         steps = config.epochs * math.ceil(len(rows) / config.batch_size)
+        decay = max(0, 1 - 1 / (_AVERAGED_SHARE * steps))
+        self._average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(decay))
         self._schedule = torch.optim.lr_scheduler.LambdaLR(
             self._optimiser,
             lambda step: min((step + 1) / (_WARM_UP_SHARE * steps), 1 - step / steps),
@@ -105,17 +117,18 @@ class _Trainer:
 
     def run_epoch(self) -> float:
         """Take one pass in a new random order, and return the mean loss."""
-        self.model.train()
         groups = list(split_rows(self._random.permutation(self._rows), self._batch_size))
         total = 0.0
         for rows, batches in zip(groups, self._batcher.steps(groups), strict=True):
-            outputs = torch.cat([self.model(batch) for batch in batches])
+            outputs = torch.cat([self._learner(batch) for batch in batches])
             loss = self._loss(outputs, self._targets[rows])
             self._optimiser.zero_grad()
             loss.backward()
             self._optimiser.step()
             self._schedule.step()
+            self._average.update_parameters(self._learner)
             total += _finite(loss, "training") * len(rows)
+        self.model.load_state_dict(self._average.module.state_dict())
         return total / len(self._rows)
 
     def evaluate(self, rows: np.ndarray) -> float:

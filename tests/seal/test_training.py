@@ -106,6 +106,24 @@ def test_the_best_epoch_is_kept(random_links, model_for):
     assert kept == pytest.approx(min(losses), rel=1e-4)
 
 
+def test_averaged_weights_follow_the_last_batches_less(random_links, model_for, monkeypatch):
+    plain, held_out = random_links(600), np.arange(600) < 100
+    links = seal.Links(plain.graph, plain.pairs, pair_features=np.zeros((600, 1)))
+    noise = np.where(held_out, 0, np.resize([-1, 1], 600))[:, None]
+    config = seal.TrainConfig(epochs=6, batch_size=4, learning_rate=0.05)
+
+    def error():
+        model = model_for(links, layers=0)
+        history = seal.fit(
+            model, links, noise, config=config, loss=squared_error, validation=held_out
+        )
+        return sum(epoch.validation_loss for epoch in history)
+
+    averaged = error()
+    monkeypatch.setattr("seal.training._AVERAGED_SHARE", 1e-9)
+    assert averaged < error() / 3
+
+
 @pytest.mark.parametrize(
     ("targets", "options", "message"),
     [
