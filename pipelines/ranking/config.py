@@ -26,7 +26,7 @@ class Method(StrEnum):
 class RankingConfig(Settings):
     """Which candidates are scored, and what a score is."""
 
-    chance_share: float = Field(default=0.72, ge=0, le=1)
+    chance_share: float = Field(default=0.73, ge=0, le=1)
     """A score is the probability of adding the product, less this share of what its popularity
     alone predicts. 0 earns the most hits, and shows best sellers everywhere."""
     candidates: PositiveInt = 32
@@ -42,7 +42,7 @@ class ModelConfig(Settings):
     """Score with the promoted model if there is one. If false, every build trains."""
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """`auto`, `cpu`, `cuda` or `cuda:N`. A Spark task that is assigned a GPU uses that one."""
-    later_share: float = Field(default=0.2, gt=0, lt=1)
+    later_share: float = Field(default=0.3, gt=0, lt=1)
     """The latest share of the window's lines, which gives the labels."""
     hidden_share: float = Field(default=0.1, ge=0, lt=1)
     """The share of products whose history is hidden in training, to teach the model new ones."""
