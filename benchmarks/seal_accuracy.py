@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import torch
 from scipy.stats import mannwhitneyu
 
 from seal.edgelist import read_pairs
@@ -51,6 +52,7 @@ def main() -> None:
     if not paths or options.splits < 2:
         parser.error("give a folder with .txt edge lists, and at least 2 splits")
 
+    torch.set_num_threads(1)  # as the command does
     print("| Graph | AUC | Splits | Longest run, CPU s |\n| --- | --- | --- | --- |")
     for path in paths:
         edges = np.unique(np.sort(read_pairs(path), axis=1), axis=0)
