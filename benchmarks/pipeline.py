@@ -83,6 +83,7 @@ def time_shop(shop: Path, steps: list[str], scratch: Path) -> None:
             shop,
             scratch / "pairs",
             SPARK_CONF_DIR=str(scratch),
+            SPARK_LOCAL_IP="127.0.0.1",
         )
         baseline = timing.seconds
         report("plain pair count", timing)
@@ -122,7 +123,7 @@ def usual_shops(folder: Path) -> list[Path]:
         "product_id",
         cart_id="basket_id",
         customer_id="household_id",
-        event_time="transaction_timestamp",
+        event_time=pl.col("transaction_timestamp").dt.cast_time_unit("us"),
     ).write_parquet(real / "events.parquet", mkdir=True)
     pl.read_parquet(str(source / "products.parquet")).select(
         "product_id",
