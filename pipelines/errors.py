@@ -44,6 +44,11 @@ def explain(failure: Exception) -> GotogetherError | None:
         return PipelineError(f"A disk is full. Free some space, and run again. {_INTACT}")
     if ours := re.search(r"^pipelines\.errors\.\w+: (.+)", text, re.MULTILINE):  # from a worker
         return PipelineError(f"{ours[1]} {_INTACT}")
+    if said := re.search(r"Error from python worker:\n(?:  .*\n)*  (.+)", text):
+        return PipelineError(
+            f"Spark's Python workers cannot start: {said[1]}\n"
+            f"Install gotogether for PYSPARK_PYTHON, on every executor. {_INTACT}"
+        )
     if "OutOfMemoryError" in text:
         return PipelineError(
             f"Spark ran out of memory. Raise spark.driver.memory, or the executors'. {_INTACT}"

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import polars as pl
@@ -186,6 +187,20 @@ def test_missing_java_is_named(tmp_path):
     assert done.returncode == 5
     assert "Spark needs Java" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_workers_without_gotogether_are_named(tmp_path):
+    venv.create(tmp_path / "bare")
+    done = subprocess.run(
+        [BIN / "gotogether", "check", "--set=sample.scale=0.2"],
+        cwd=tmp_path,
+        env=os.environ | {"PYSPARK_PYTHON": str(tmp_path / "bare/bin/python")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 5
+    assert "workers cannot start" in done.stderr
+    assert "No module named 'pipelines'" in done.stderr
 
 
 def test_a_shop_with_few_carts_trains_no_model_and_ranks_as_the_padded_graph(
