@@ -20,7 +20,7 @@ from typing import NamedTuple
 import polars as pl
 import psutil
 
-from pipelines.warehouse.live import Live
+from pipelines.publishing.live import Live
 from pipelines.warehouse.store import Warehouse
 
 BIN = Path(sys.executable).parent

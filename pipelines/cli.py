@@ -10,6 +10,7 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import NoReturn
 
+from pipelines.commands.printing import printing
 from pipelines.errors import explain
 
 
@@ -24,7 +25,8 @@ def program(*command: str) -> NoReturn:
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     try:
-        import_module(f"pipelines.commands.{args.command}").run(args)
+        with printing():
+            import_module(f"pipelines.commands.{args.command}").run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # the output was piped to something that has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

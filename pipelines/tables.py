@@ -49,6 +49,9 @@ PRODUCTS = Table(
             "attributes": TEXT,
             "family": TEXT,
             "substitutes": pl.List(TEXT),
+            **dict.fromkeys(("image_url", "url", "withheld", "restricted"), TEXT),
+            "fits": pl.List(TEXT),
+            "carts": INT,
         }
     ),
 )

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pipelines.bundles.config import BundleConfig
-from pipelines.bundles.rules import Rules, first_match, objections
+from pipelines.bundles.rules.model import Rules, first_match, objections
 from pipelines.tables import row_numbers
 
 

@@ -3,10 +3,10 @@
 from argparse import Namespace
 from datetime import date
 
-from pipelines.bundles.rules import Block, Rules, variants_of
+from pipelines.bundles.rules.model import Block, Rules, variants_of
 from pipelines.bundles.wording import find_one, label
 from pipelines.commands.runs import republishing
-from pipelines.warehouse.live import Live
+from pipelines.publishing.live import Live
 from pipelines.warehouse.store import Warehouse
 
 
@@ -23,7 +23,7 @@ def run(args: Namespace) -> None:
         note=args.note,
     )
     context = republishing(live)
-    from pipelines.stages.releases import change_rules  # while the JVM boots
+    from pipelines.publishing.releases import change_rules  # while the JVM boots
 
     def add(rules: Rules) -> Rules:
         others = [other for other in rules.blocks if other.product_id != product_id]

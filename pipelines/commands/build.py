@@ -9,7 +9,7 @@ def run(args: Namespace) -> None:
     context, request = begin(args)
     # Imported while the JVM boots.
     from pipelines.stages.graphs import build_graphs
-    from pipelines.stages.releases import publish_run
+    from pipelines.stages.publish import publish_run
     from pipelines.stages.score import score
     from pipelines.stages.train import train
 

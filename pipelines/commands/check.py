@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from pipelines.commands.options import config_from
 from pipelines.errors import DataError
-from pipelines.inputs.inspection import describe_carts, dropped_examples
 from pipelines.inputs.load import require_readable, survey
+from pipelines.onboarding.inspection import describe_carts, dropped_examples
 from pipelines.spark.session import spark_session
 
 

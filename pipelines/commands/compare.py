@@ -8,13 +8,13 @@ from typing import Any
 import polars as pl
 
 from pipelines.bundles.changes import changes, describe
-from pipelines.bundles.rules import Rules
+from pipelines.bundles.rules.model import Rules
 from pipelines.bundles.wording import Names
 from pipelines.errors import UsageError
 from pipelines.evaluation.metrics import RATIOS, difference
+from pipelines.publishing.scored import Scored
 from pipelines.tables import GRAPHS
 from pipelines.warehouse.records import Run
-from pipelines.warehouse.scored import Scored
 from pipelines.warehouse.store import Warehouse
 from pipelines.warehouse.tracking import Tracker
 

@@ -8,8 +8,8 @@ from pipelines.bundles import wording
 from pipelines.bundles.selection import Verdict, judge, shown
 from pipelines.bundles.wording import Names, Row, find_one, priced
 from pipelines.errors import UsageError
+from pipelines.publishing.live import Live
 from pipelines.tables import RESERVES
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 _FILTERS = (Verdict.RULE, Verdict.UNAVAILABLE, Verdict.SUBSTITUTE, Verdict.PRICE)

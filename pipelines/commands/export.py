@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
+from pipelines.publishing.live import Live
 from pipelines.site.export import exported, writer_for
 from pipelines.site.output import draft_of
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 

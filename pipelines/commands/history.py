@@ -3,7 +3,7 @@
 from argparse import Namespace
 from itertools import islice
 
-from pipelines.warehouse.live import Live
+from pipelines.publishing.live import Live
 from pipelines.warehouse.store import Warehouse
 
 

@@ -10,11 +10,11 @@ from pyspark.sql import SparkSession
 from pipelines.commands.options import config_from
 from pipelines.config import Config, Layer, merge, read_file
 from pipelines.errors import UsageError
-from pipelines.inputs.commented import commented_yaml, inline
 from pipelines.inputs.config import CatalogSource, EventSource
-from pipelines.inputs.guesses import guess_columns, guess_event_types, usual_names
-from pipelines.inputs.readers import open_table, reading
-from pipelines.inputs.table import Table
+from pipelines.onboarding.commented_yaml import commented_yaml, inline
+from pipelines.onboarding.guesses import guess_columns, guess_event_types, usual_names
+from pipelines.readers.sources import open_table, reading
+from pipelines.readers.table import Table
 from pipelines.spark.session import spark_session
 
 _PRESETS = ("shopify", "ga4", "online_retail", "instacart", "complete_journey")

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from pipelines.stages.context import Context
-from pipelines.stages.releases import publish_run
+from pipelines.stages.publish import publish_run
 from pipelines.warehouse.store import Warehouse
 
 

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from pipelines.errors import UsageError
+from pipelines.publishing.live import Live
 from pipelines.report.page import render
 from pipelines.site.output import draft_of
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 

@@ -3,13 +3,13 @@
 from argparse import Namespace
 
 from pipelines.commands.runs import republishing
-from pipelines.warehouse.live import Live
+from pipelines.publishing.live import Live
 from pipelines.warehouse.store import Warehouse
 
 
 def run(args: Namespace) -> None:
     context = republishing(Live(Warehouse(args.warehouse)))
-    from pipelines.stages.releases import roll_back  # while the JVM boots
+    from pipelines.publishing.releases import roll_back  # while the JVM boots
 
     restored = roll_back(context, args.category)
     live = context.warehouse.latest_publish().live

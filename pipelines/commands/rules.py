@@ -8,12 +8,12 @@ from pathlib import Path
 import polars as pl
 
 from pipelines.bundles.changes import changes, describe
-from pipelines.bundles.rules import Rule, Rules
+from pipelines.bundles.rules.model import Rule, Rules
+from pipelines.bundles.rules.sheet import load_sheet
 from pipelines.bundles.selection import shown
-from pipelines.bundles.sheet import load_sheet
 from pipelines.bundles.wording import Names, printable, verdict
 from pipelines.inputs.summary import counted
-from pipelines.warehouse.live import Live
+from pipelines.publishing.live import Live
 from pipelines.warehouse.store import Warehouse
 
 _LISTED_ON_TRIAL, _LISTED = 50, 10
@@ -58,6 +58,6 @@ def _publish(live: Live, sheet: list[Rule], action: str) -> None:
     from pipelines.commands.runs import republishing
 
     context = republishing(live)
-    from pipelines.stages.releases import change_rules  # while the JVM boots
+    from pipelines.publishing.releases import change_rules  # while the JVM boots
 
     change_rules(context, action, lambda rules: Rules(sheet=sheet, blocks=rules.blocks))

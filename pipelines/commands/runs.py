@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from pipelines.commands.options import new_run_id, settings_from
 from pipelines.config import validate
+from pipelines.publishing.live import Live
 from pipelines.stages.context import Context, Request
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 _FEW_PRODUCTS = 250_000

@@ -5,7 +5,7 @@ from argparse import Namespace
 import polars as pl
 
 from pipelines.bundles.wording import Names, evidence, priced, search
-from pipelines.warehouse.live import Live
+from pipelines.publishing.live import Live
 from pipelines.warehouse.store import Warehouse
 
 

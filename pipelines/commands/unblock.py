@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from pipelines.bundles.rules import Rules, variants_of
+from pipelines.bundles.rules.model import Rules, variants_of
 from pipelines.bundles.wording import find_one
 from pipelines.commands.runs import republishing
 from pipelines.errors import UsageError
-from pipelines.warehouse.live import Live
+from pipelines.publishing.live import Live
 from pipelines.warehouse.store import Warehouse
 
 
@@ -21,7 +21,7 @@ def run(args: Namespace) -> None:
             f"{product_id} is not blocked. `gotogether history` lists the blocks in force."
         )
     context = republishing(live)
-    from pipelines.stages.releases import change_rules  # while the JVM boots
+    from pipelines.publishing.releases import change_rules  # while the JVM boots
 
     def lift(rules: Rules) -> Rules:
         return Rules(

@@ -16,15 +16,15 @@ from pyspark.sql import functions as F
 from pipelines.evaluation.metrics import OF_METHOD
 from pipelines.graphs.carts import Lines, first_time, neighbours, run_end, to_carts
 from pipelines.graphs.nodes import Nodes
-from pipelines.inputs.moments import Events
-from pipelines.inputs.packs import Packs
-from pipelines.spark.frames import Batches, to_polars
+from pipelines.inputs.event_arrays import Events
+from pipelines.inputs.event_blocks import EventBlocks
+from pipelines.spark.arrow import Batches, to_polars
 
 _OF_PRODUCT = ("history", "views", "after", "before", "open_views")
 
 
 def outcomes(
-    events: Packs,
+    events: EventBlocks,
     start: int,
     nodes: Nodes,
     bundles: dict[str, np.ndarray],

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from pipelines.inputs.kinds import EventKind
-from pipelines.inputs.moments import Events, bounds, taken
+from pipelines.inputs.event_arrays import Events, bounds, taken
+from pipelines.inputs.event_kinds import EventKind
 
 _NEVER = np.iinfo(np.int64).min
 _KINDS = len(EventKind)
@@ -43,12 +43,12 @@ class Carts(NamedTuple):
 
 def to_carts(events: Events, visit_gap_minutes: float) -> Carts:
     """A product counts once per cart, whether added, purchased or both; a removed one does not."""
-    order = np.argsort(events.moments["customer"])
-    firsts, customer = _arrange(order, events.moments, int(visit_gap_minutes * 60_000))
+    order = np.argsort(events.headers["customer"])
+    firsts, customer = _arrange(order, events.headers, int(visit_gap_minutes * 60_000))
     events = taken(events, order)
-    moments, entries = events
-    times, starts = moments["time"].repeat(moments["length"]), bounds(events)[firsts]
-    views, first = entries["kind"] == EventKind.VIEW, moments.take(firsts[:-1])
+    headers, entries = events
+    times, starts = headers["time"].repeat(headers["length"]), bounds(events)[firsts]
+    views, first = entries["kind"] == EventKind.VIEW, headers.take(firsts[:-1])
     return Carts(
         bought=Lines(*_lines(entries, times, ~views, starts, customer)),
         viewed=Lines(*_lines(entries, times, views, starts, customer)),
@@ -58,9 +58,9 @@ def to_carts(events: Events, visit_gap_minutes: float) -> Carts:
 
 
 @njit(cache=True)
-def _arrange(order: np.ndarray, moments: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
+def _arrange(order: np.ndarray, headers: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
     """Refine `order`, sorted by customer, into carts. Returns their starts and customers."""
-    owners, keys, times = moments["customer"][order], moments["cart"], moments["time"]
+    owners, keys, times = headers["customer"][order], headers["cart"], headers["time"]
     starts = np.empty(len(order) + 1, np.int64)
     customers = np.empty(len(order), np.int32)
     carts = customer = low = 0

@@ -18,13 +18,13 @@ from pipelines.graphs.carts import Carts, to_carts
 from pipelines.graphs.config import CartConfig, GraphConfig
 from pipelines.graphs.followers import followers
 from pipelines.graphs.frames import GRAPH_ROWS, graph_rows
+from pipelines.graphs.item_factors import fit_basis
 from pipelines.graphs.nodes import Nodes
 from pipelines.graphs.periods import Timeline
 from pipelines.graphs.tallies import Plan, merge, tally
-from pipelines.graphs.taste import fit_basis
-from pipelines.inputs.moments import Events, checksum
-from pipelines.inputs.packs import Packs
-from pipelines.spark.frames import Batches, mapped, task_number
+from pipelines.inputs.event_arrays import Events, checksum
+from pipelines.inputs.event_blocks import EventBlocks
+from pipelines.spark.arrow import Batches, mapped, task_number
 
 _SAMPLE_EVENTS = 2_000_000
 _TALLIES = pa.schema({"part": pa.int32(), "tally": pa.binary()})
@@ -48,7 +48,7 @@ class CartCounts(AccumulatorParam):
 
 
 def co_cart_graphs(
-    packs: Packs,
+    blocks: EventBlocks,
     products: pl.DataFrame,
     graphs: list[str],
     timeline: Timeline,
@@ -57,9 +57,9 @@ def co_cart_graphs(
     seen: Accumulator,
 ) -> DataFrame:
     """Rows of `graphs`. `seen` is an accumulator of CartCounts."""
-    context = packs.frame.sparkSession.sparkContext
+    context = blocks.frame.sparkSession.sparkContext
     wanted = products["graph"].is_in(graphs).to_numpy(writable=True)
-    nodes, (events, sampled_share) = Nodes.of(products), packs.sample(_SAMPLE_EVENTS)
+    nodes, (events, sampled_share) = Nodes.of(products), blocks.sample(_SAMPLE_EVENTS)
     bases, pairs = {}, 0.0
     if len(events.entries):
         sample = _ordinary_carts(events, cart_config)[0]
@@ -71,8 +71,8 @@ def co_cart_graphs(
             )
     plan = context.broadcast(Plan(nodes, wanted, timeline, bases, config))
     names = context.broadcast(products.select("graph", "product_id"))
-    parts = packs.tasks(pairs)
-    tallies = packs.by_bucket(partial(_count, plan, cart_config, parts, seen), _TALLIES, parts)
+    parts = blocks.tasks(pairs)
+    tallies = blocks.by_bucket(partial(_count, plan, cart_config, parts, seen), _TALLIES, parts)
     by_driver = tallies.repartitionById(parts, "part")
     return mapped(by_driver, partial(_merge, plan, names), GRAPH_ROWS)
 

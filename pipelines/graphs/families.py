@@ -5,8 +5,8 @@ import polars as pl
 from graphframes import GraphFrame
 from pyspark.sql import SparkSession
 
-from pipelines.graphs.text import nearest, word_vectors
-from pipelines.spark.frames import to_polars, to_spark
+from pipelines.graphs.title_vectors import nearest, word_vectors
+from pipelines.spark.arrow import to_polars, to_spark
 
 # Cosines of titles, used only where types are absent. Colours and patterns of one article share
 # few words, but they cost the same.

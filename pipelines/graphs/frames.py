@@ -5,7 +5,7 @@ import polars as pl
 import pyarrow as pa
 
 from pipelines.graphs.nodes import Kind, Period
-from pipelines.spark.frames import with_nulls
+from pipelines.spark.arrow import with_nulls
 from pipelines.tables import GRAPHS
 
 GRAPH_ROWS = GRAPHS.arrow_schema(without="run_id")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from pipelines.spark.frames import in_chunks
+from pipelines.spark.arrow import in_chunks
 from pipelines.tables import row_numbers
 
 _ROWS_AT_ONCE = 100_000

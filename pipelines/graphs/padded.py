@@ -8,7 +8,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from pipelines.graphs.nodes import Kind, Nodes
-from pipelines.graphs.rows import Rows
+from pipelines.graphs.sparse_rows import Rows
 
 _CO_VIEWS = 10
 _SIMILAR_EDGES = 5

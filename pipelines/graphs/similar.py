@@ -10,9 +10,9 @@ from pyspark.sql import DataFrame, SparkSession
 
 from pipelines.graphs.frames import GRAPH_ROWS, graph_rows
 from pipelines.graphs.nodes import Kind, Period
-from pipelines.graphs.rows import Rows
-from pipelines.graphs.text import nearest, word_vectors
-from pipelines.spark.frames import Batches, mapped
+from pipelines.graphs.sparse_rows import Rows
+from pipelines.graphs.title_vectors import nearest, word_vectors
+from pipelines.spark.arrow import Batches, mapped
 from pipelines.tables import row_numbers
 
 _ATTRIBUTES = ("brand", "product_type", "subcategory", "parent_id")

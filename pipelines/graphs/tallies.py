@@ -13,9 +13,9 @@ from pipelines.graphs import pairs
 from pipelines.graphs.carts import Carts, Lines, first_time, neighbours, repeats
 from pipelines.graphs.config import GraphConfig
 from pipelines.graphs.followers import followers
+from pipelines.graphs.item_factors import TASTE_PRIOR, Basis, summed_places
 from pipelines.graphs.nodes import Kind, Nodes, Period
 from pipelines.graphs.periods import Timeline
-from pipelines.graphs.taste import TASTE_PRIOR, Basis, summed_places
 
 # A product's share of all the lines that follow another, and of recent sales by half-life in days.
 _HALF_LIVES = {"share_month": 30, "share_week": 7}

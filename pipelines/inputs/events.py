@@ -10,13 +10,13 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, IntegerType
 
-from pipelines.inputs import values
 from pipelines.inputs.config import EventSource, EventTypes, InputConfig
-from pipelines.inputs.kinds import EventKind
+from pipelines.inputs.event_kinds import EventKind
 from pipelines.inputs.summary import Reason
-from pipelines.inputs.table import ENTRY, Field, Table
-from pipelines.inputs.times import milliseconds
-from pipelines.spark.frames import to_spark
+from pipelines.readers import values
+from pipelines.readers.table import ENTRY, Field, Table
+from pipelines.readers.times import milliseconds
+from pipelines.spark.arrow import to_spark
 
 REASONS = list(Reason)
 """The `reason` column holds places in this list, and null for a row that is kept."""
@@ -27,7 +27,7 @@ _IDS = ("product_id", "cart_id", "customer_id")
 
 
 @dataclass(frozen=True)
-class Lines:
+class EventTable:
     """The events with one product a row, and which of their columns plays which role."""
 
     table: Table
@@ -42,7 +42,7 @@ class Lines:
         return "price" in self.fields or "line_total" in self.fields
 
 
-def find_lines(table: Table, source: EventSource) -> Lines:
+def find_event_columns(table: Table, source: EventSource) -> EventTable:
     fields = table.mapped(source.columns, required=["product_id"])
     if "cart_id" not in fields and not {"customer_id", "event_time"} <= fields.keys():
         raise table.missing("cart_id", "\nWithout carts, name both customer_id and event_time.")
@@ -50,10 +50,10 @@ def find_lines(table: Table, source: EventSource) -> Lines:
         fields["product_id"] = _split(fields["product_id"], source.list_separator)
     if isinstance(fields["product_id"].type, ArrayType):
         return _explode(table, fields, source.ordered_lists)
-    return Lines(table, fields)
+    return EventTable(table, fields)
 
 
-def judge(lines: Lines, config: InputConfig, extras: dict[str, Column]) -> DataFrame:
+def judge(lines: EventTable, config: InputConfig, extras: dict[str, Column]) -> DataFrame:
     """`customer`, `cart`, `product_id`, `time`, `position`, `kind`, `reason`, and the extras.
 
     `time` is 0 where there is none. Nothing here needs the catalog or the window.
@@ -113,7 +113,7 @@ def code(reason: Reason) -> int:
     return REASONS.index(reason)
 
 
-def unit_price(lines: Lines) -> Column:
+def unit_price(lines: EventTable) -> Column:
     table, fields = lines.table, lines.fields
     if "price" in fields:
         return values.amount(table, fields["price"])
@@ -121,7 +121,7 @@ def unit_price(lines: Lines) -> Column:
     return F.try_divide(values.amount(table, fields["line_total"]), quantity)
 
 
-def _measures(lines: Lines, source: EventSource) -> list[Column]:
+def _measures(lines: EventTable, source: EventSource) -> list[Column]:
     """`time`, `position`, `quantity`, and `garbled`: whether either number is unreadable."""
     table, fields = lines.table, lines.fields
     time = milliseconds(table, fields["event_time"], source) if lines.dated else F.lit(0)
@@ -174,7 +174,7 @@ def _split(field: Field, separator: str) -> Field:
     return Field(field.name, F.split(bare, re.escape(separator)), ArrayType(field.type))
 
 
-def _explode(table: Table, fields: dict[str, Field], ordered: bool) -> Lines:
+def _explode(table: Table, fields: dict[str, Field], ordered: bool) -> EventTable:
     """One row per entry of the lists. An empty list leaves one row, without a product."""
     entries = F.posexplode_outer(fields["product_id"].value).alias(ENTRY, "_product")
     table = replace(table, frame=table.frame.select("*", entries))
@@ -183,4 +183,4 @@ def _explode(table: Table, fields: dict[str, Field], ordered: bool) -> Lines:
     # Lists that belong to events, not to whole orders, say nothing of the order in the cart.
     if ordered and "position" not in fields and "event_type" not in fields:
         fields["position"] = Field("the order of the list", F.col(ENTRY), IntegerType())
-    return Lines(table, fields)
+    return EventTable(table, fields)

@@ -8,26 +8,26 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from pipelines.errors import DataError, UsageError
-from pipelines.inputs import values
 from pipelines.inputs.catalog import Catalog, build_catalog, known_pairs
+from pipelines.inputs.catalog_rows import catalog_rows, rows_from_events, similar_rows
 from pipelines.inputs.config import CatalogSource, EventSource, InputConfig
-from pipelines.inputs.events import Lines, find_lines, judge, match, unit_price
-from pipelines.inputs.packs import Packs
-from pipelines.inputs.products import catalog_rows, rows_from_events, similar_rows
-from pipelines.inputs.readers import open_table, reading
+from pipelines.inputs.event_blocks import EventBlocks
+from pipelines.inputs.event_counts import EventCounts, count_days, with_day
+from pipelines.inputs.events import EventTable, find_event_columns, judge, match, unit_price
 from pipelines.inputs.scan import scan
 from pipelines.inputs.scope import Scope
 from pipelines.inputs.sign_ins import join_sign_ins
 from pipelines.inputs.summary import InputSummary, Reason, counted
-from pipelines.inputs.table import Table
-from pipelines.inputs.tally import Tally, count_days, with_day
+from pipelines.readers import values
+from pipelines.readers.sources import open_table, reading
+from pipelines.readers.table import Table
 from pipelines.sample.store import generate
-from pipelines.spark.frames import Kept, to_spark
+from pipelines.spark.arrow import Kept, to_spark
 
 
 @dataclass(frozen=True)
 class Inputs:
-    events: Packs
+    events: EventBlocks
     """The kept events of the window."""
     catalog: pl.DataFrame
     """One row per product, sorted by graph and product_id, as in `catalog.SCHEMA`."""
@@ -43,7 +43,7 @@ class Survey:
     """The inputs, and what lies behind them: every row of events, with the reason against it."""
 
     inputs: Inputs
-    lines: Lines
+    lines: EventTable
     rows: DataFrame
     scope: Scope
 
@@ -71,7 +71,7 @@ def survey(
     config, events, products = _open(spark, config, as_of)
     notes: list[str] = []
     listed = catalog_rows(products, config, notes) if products else None
-    lines = find_lines(events, config.events)
+    lines = find_event_columns(events, config.events)
     as_of, kept = as_of if lines.dated else None, Kept()
     with reading(events.label):
         extras = _descriptions(lines, listed) | (_written(lines) if keep_written else {})
@@ -89,11 +89,11 @@ def survey(
     synthetic = events.synthetic or bool(products and products.synthetic)
     similar_items = _similar_items(spark, config, catalog, notes)
     summary = _summarise(tally, scope, catalog, synthetic, notes)
-    packs = Packs(packed, summary.kept, scope.times)
+    blocks = EventBlocks(packed, summary.kept, scope.times)
     if tally.kept.is_partly_anonymous:
-        packs = join_sign_ins(packs)
-        kept.add(packs.frame)
-    inputs = Inputs(packs, catalog.products, similar_items, summary, kept)
+        blocks = join_sign_ins(blocks)
+        kept.add(blocks.frame)
+    inputs = Inputs(blocks, catalog.products, similar_items, summary, kept)
     return Survey(inputs, lines, rows, scope)
 
 
@@ -137,7 +137,7 @@ def _open(
     )
 
 
-def _descriptions(lines: Lines, listed: pl.DataFrame | None) -> dict[str, Column]:
+def _descriptions(lines: EventTable, listed: pl.DataFrame | None) -> dict[str, Column]:
     """What the events say of products, and the catalog does not."""
     columns = {}
     if listed is None and "title" in lines.fields:
@@ -147,7 +147,7 @@ def _descriptions(lines: Lines, listed: pl.DataFrame | None) -> dict[str, Column
     return columns
 
 
-def _written(lines: Lines) -> dict[str, Column]:
+def _written(lines: EventTable) -> dict[str, Column]:
     fields = (values.text(field).alias(role) for role, field in lines.fields.items())
     faults = lines.table.malformed.alias("malformed"), lines.table.excluded_by.alias("excluded_by")
     return {"written": F.struct(*fields, *faults)}
@@ -156,7 +156,7 @@ def _written(lines: Lines) -> dict[str, Column]:
 def _complete_from_events(
     listed: pl.DataFrame | None,
     rows: DataFrame,
-    lines: Lines,
+    lines: EventTable,
     config: InputConfig,
     as_of: date | None,
 ) -> pl.DataFrame:
@@ -179,7 +179,7 @@ def _similar_items(
 
 
 def _summarise(
-    tally: Tally, scope: Scope, catalog: Catalog, synthetic: bool, notes: list[str]
+    tally: EventCounts, scope: Scope, catalog: Catalog, synthetic: bool, notes: list[str]
 ) -> InputSummary:
     window = scope.window
     inside = tally.within(window)

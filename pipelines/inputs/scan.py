@@ -1,23 +1,23 @@
-"""The one pass over the events: it counts every row, and packs those that are fit to keep."""
+"""The one pass over the events: it counts every row, and blocks those that are fit to keep."""
 
 import polars as pl
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from pipelines.inputs.moments import ROWS
-from pipelines.inputs.packs import PACKS, ROWS_AT_ONCE, by_customer
-from pipelines.inputs.tally import COUNTS, Tally, add_up, count_some
-from pipelines.spark.frames import Batches, Kept, in_chunks, mapped, with_nulls
+from pipelines.inputs.event_arrays import ROWS
+from pipelines.inputs.event_blocks import BLOCKS, ROWS_AT_ONCE, by_customer
+from pipelines.inputs.event_counts import COUNTS, EventCounts, add_up, count_some
+from pipelines.spark.arrow import Batches, Kept, in_chunks, mapped, with_nulls
 
-_FOUND = pa.unify_schemas([PACKS, COUNTS])
+_FOUND = pa.unify_schemas([BLOCKS, COUNTS])
 
 
-def scan(rows: DataFrame, kept: Kept) -> tuple[DataFrame, Tally]:
-    """From judged rows with their `day`: rows of PACKS, which are `kept`, and the counts."""
+def scan(rows: DataFrame, kept: Kept) -> tuple[DataFrame, EventCounts]:
+    """From judged rows with their `day`: rows of BLOCKS, which are `kept`, and the counts."""
     found = mapped(rows.select(*ROWS.names, "day", "reason"), _scan, _FOUND)
     kept.add(found)
-    packs = found.where("bucket IS NOT NULL").select(*PACKS.names)
-    return packs, add_up(found.where("bucket IS NULL"))
+    blocks = found.where("bucket IS NOT NULL").select(*BLOCKS.names)
+    return blocks, add_up(found.where("bucket IS NULL"))
 
 
 def _scan(batches: Batches) -> Batches:

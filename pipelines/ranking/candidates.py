@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from pipelines.graphs.rows import Rows, keep_best
+from pipelines.graphs.sparse_rows import Rows, keep_best
 
 
 class Origin(IntEnum):

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from pipelines.graphs.nodes import Kind
 from pipelines.graphs.padded import PaddedGraph
-from pipelines.graphs.rows import Rows
+from pipelines.graphs.sparse_rows import Rows
 from pipelines.ranking import candidates
 from pipelines.ranking.candidates import Blend, Candidates, Origin, Sources
 from pipelines.ranking.config import Method

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 
 from pipelines.graphs.nodes import BRAND
 from pipelines.graphs.padded import Counts
-from pipelines.graphs.rows import Rows
-from pipelines.graphs.text import cosines, word_vectors
+from pipelines.graphs.sparse_rows import Rows
+from pipelines.graphs.title_vectors import cosines, word_vectors
 from pipelines.ranking.candidates import Candidates
 from pipelines.ranking.evidence import Evidence
 

@@ -15,7 +15,7 @@ from pipelines.graphs.numbering import by_graph
 from pipelines.graphs.padded import PaddedGraph
 from pipelines.ranking.config import Method
 from pipelines.ranking.reserves import ModelFiles, blocks, reserves
-from pipelines.spark.frames import Batches, in_whole_rounds, mapped, task_number, to_spark
+from pipelines.spark.arrow import Batches, in_whole_rounds, mapped, task_number, to_spark
 from pipelines.tables import RESERVES
 
 _RESERVE_ROWS = RESERVES.arrow_schema(without="run_id")

@@ -6,8 +6,8 @@ import polars as pl
 from deltalake.exceptions import DeltaError
 
 from pipelines.bundles.changes import changes
+from pipelines.publishing.live import Live
 from pipelines.tables import BUNDLES
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.records import Publish
 
 SOURCES = ("observed", "predicted", "pinned")

@@ -7,9 +7,9 @@ from importlib.resources import files
 import polars as pl
 from jinja2 import Environment, StrictUndefined
 
+from pipelines.publishing.live import Live
 from pipelines.report.figures import SOURCES, coverage, since_previous
 from pipelines.report.payload import pack
-from pipelines.warehouse.live import Live
 
 
 def render(live: Live) -> str:

@@ -13,7 +13,7 @@ _BRAND_LOYALTY = 4.0
 _DRIVER_WEIGHTS = {"stand mixer": 3.0, "television": 2.0}
 
 
-class Lines(NamedTuple):
+class Picks(NamedTuple):
     """Products that guests handle. Within a cart, a lower `turn` comes first."""
 
     cart: np.ndarray
@@ -64,25 +64,25 @@ def fill_carts(count: int, shelves: Shelves) -> pl.DataFrame:
     return lines.unique(["cart", "product"], keep="last", maintain_order=True).sort("cart", "turn")
 
 
-def _errands(kind: str, carts: np.ndarray, shelves: Shelves) -> Iterator[Lines]:
+def _errands(kind: str, carts: np.ndarray, shelves: Shelves) -> Iterator[Picks]:
     """Guests look at a rival, choose a driver, and then add some of its accessories."""
     rng, count = shelves.rng, len(carts)
     drivers = shelves.of_type(kind, count)
-    yield Lines(carts, shelves.of_type(kind, count), np.full(count, 0.1), "seen")
-    yield Lines(carts, drivers, np.full(count, 0.2))
+    yield Picks(carts, shelves.of_type(kind, count), np.full(count, 0.1), "seen")
+    yield Picks(carts, drivers, np.full(count, 0.2))
     for accessory, rate in zip(ACCESSORIES[kind], _ATTACH_RATES, strict=False):
         wanted = rng.random(count) < rate
         products = shelves.to_go_with(accessory, drivers[wanted])
-        yield Lines(carts[wanted], products, rng.uniform(0.3, 1, len(products)))
+        yield Picks(carts[wanted], products, rng.uniform(0.3, 1, len(products)))
 
 
-def _impulses(carts: np.ndarray, browsers: np.ndarray, shelves: Shelves) -> Iterator[Lines]:
+def _impulses(carts: np.ndarray, browsers: np.ndarray, shelves: Shelves) -> Iterator[Picks]:
     """Noise: best sellers, and products that have nothing to do with the rest of the cart."""
     rng = shelves.rng
-    yield Lines(browsers, shelves.anything(len(browsers)), rng.random(len(browsers)))
+    yield Picks(browsers, shelves.anything(len(browsers)), rng.random(len(browsers)))
     for fate, per_cart in (("seen", 0.4), ("removed", 0.15), ("kept", 0.6)):
         some = np.repeat(carts, rng.poisson(per_cart, len(carts)))
-        yield Lines(some, shelves.anything(len(some)), rng.random(len(some)), fate)
+        yield Picks(some, shelves.anything(len(some)), rng.random(len(some)), fate)
     for kind in BEST_SELLERS:
         some = carts[rng.random(len(carts)) < 0.07]
-        yield Lines(some, shelves.of_type(kind, len(some)), rng.random(len(some)))
+        yield Picks(some, shelves.of_type(kind, len(some)), rng.random(len(some)))

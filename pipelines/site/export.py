@@ -7,8 +7,8 @@ import polars as pl
 
 from pipelines.bundles.selection import Verdict
 from pipelines.errors import UsageError
+from pipelines.publishing.live import Live
 from pipelines.tables import BUNDLES
-from pipelines.warehouse.live import Live
 
 Writer = Callable[[pl.DataFrame, Path], None]
 

@@ -10,9 +10,9 @@ import polars as pl
 
 from pipelines.bundles.selection import Substitutes
 from pipelines.errors import UsageError
+from pipelines.publishing.live import Live
 from pipelines.site.export import KINDS, allowed
 from pipelines.tables import row_numbers
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 _SOURCES = ("pinned", "observed", "predicted")

@@ -17,6 +17,7 @@ from platformdirs import user_cache_path
 from pyspark.find_spark_home import _find_spark_home
 
 from pipelines.errors import GotogetherError, PipelineError
+from pipelines.progress import log
 
 PACKAGES = (
     "io.delta:delta-spark_4.1_2.13:4.4.1",
@@ -64,7 +65,7 @@ def jars() -> list[Path]:
 
 
 def _download(folder: Path) -> None:
-    print("Downloading the Delta and GraphFrames jars (once)", file=sys.stderr)
+    log.info("Downloading the Delta and GraphFrames jars (once)")
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         script, needed = Path(scratch, "nothing.py"), Path(scratch, "needed")
         script.touch()

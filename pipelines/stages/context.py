@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from pyspark.sql import SparkSession
 
 from pipelines.config import Layer
-from pipelines.errors import GotogetherError, UsageError
+from pipelines.errors import GotogetherError
+from pipelines.progress import log, say
 from pipelines.spark.launch import require_java
 from pipelines.spark.session import spark_session, start_python_workers
 from pipelines.warehouse.store import Warehouse
@@ -66,7 +67,7 @@ class Context:
         """Time a stage, and log it with the figures that it puts in the yielded dict."""
         started = time.perf_counter()
         figures: dict[str, float] = {}
-        print(f"{name}", flush=True)
+        log.info(name)
         try:
             yield figures
         except BaseException:
@@ -76,19 +77,3 @@ class Context:
         seconds = time.perf_counter() - started
         self.tracker.log(tracking_id, figures | {f"seconds.{name}": seconds})
         say(f"done in {seconds:.1f} s")
-
-
-def say(*lines: str) -> None:
-    """Print under the current stage's heading."""
-    for line in lines:
-        print(f"  {line}", flush=True)
-
-
-def pick_categories(asked: list[str], known: list[str]) -> list[str]:
-    """The known names of the categories asked for, in any letter case. None asked means all."""
-    names = {name.casefold(): name for name in known}
-    if unknown := [name for name in asked if name.strip().casefold() not in names]:
-        raise UsageError(
-            f"There is no category {unknown[0]!r}. The categories: {', '.join(sorted(known))}."
-        )
-    return sorted({names[name.strip().casefold()] for name in asked} or known)

@@ -3,17 +3,19 @@
 import polars as pl
 from pyspark.sql import functions as F
 
-from pipelines.bundles.rules import Rules
+from pipelines.bundles.rules.model import Rules
 from pipelines.bundles.selection import judge, shown
 from pipelines.evaluation import metrics
 from pipelines.evaluation.charts import ladder_chart, png
 from pipelines.evaluation.outcomes import outcomes
 from pipelines.graphs.nodes import Nodes
+from pipelines.inputs.event_blocks import EventBlocks
 from pipelines.inputs.load import load_inputs
-from pipelines.inputs.packs import Packs
+from pipelines.progress import say
+from pipelines.publishing.promotion import find_promoted, promoted_files
 from pipelines.ranking.config import Method
-from pipelines.spark.frames import to_polars
-from pipelines.stages.context import Context, say
+from pipelines.spark.arrow import to_polars
+from pipelines.stages.context import Context
 from pipelines.stages.cutoffs import is_held_out
 from pipelines.stages.score import reserves_of
 from pipelines.stages.train import fit
@@ -66,10 +68,10 @@ def _ladder(context: Context, run: Run, products: pl.DataFrame) -> dict[str, pl.
             bundles[method.value] = scored(
                 method, fit(context, run, method) if method.needs_model else {}
             )
-    if promoted := context.tracker.promoted(warehouse.model_name(config.model_name)):
+    if promoted := find_promoted(warehouse, context.tracker, config.model_name):
         if promoted.seen_until <= run.seen_until:
             bundles[PROMOTED] = scored(
-                Method.SEAL, context.tracker.model_files(promoted.tracking_id)
+                Method.SEAL, promoted_files(warehouse, context.tracker, promoted)
             )
             context.tracker.tag(run.tracking_id, "compared_with", promoted.version)
         else:
@@ -86,7 +88,7 @@ def _measure(
     events, start = inputs.events, run.holdout or 2
     if not run.holdout:
         time = F.when(is_held_out(0, config), start).otherwise(1).cast("long")
-        events = Packs.of(events.rows().withColumn("time", time), events.size)
+        events = EventBlocks.of(events.rows().withColumn("time", time), events.size)
     products = inputs.catalog.join(
         known.select("product_id", "family"), "product_id", "left", maintain_order="left"
     )

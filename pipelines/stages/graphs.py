@@ -14,9 +14,11 @@ from pipelines.graphs.families import with_substitutes
 from pipelines.graphs.periods import Timeline
 from pipelines.graphs.similar import similar_graphs
 from pipelines.inputs.load import Inputs
+from pipelines.progress import log, say
+from pipelines.publishing.promotion import find_promoted, promoted_files
 from pipelines.ranking.config import Method
 from pipelines.stages import cutoffs
-from pipelines.stages.context import Context, Request, say
+from pipelines.stages.context import Context, Request
 from pipelines.stages.inputs import Accepted, read_inputs
 from pipelines.tables import GRAPHS, PRODUCTS
 from pipelines.warehouse import spark_io
@@ -34,7 +36,7 @@ def build_graphs(context: Context, request: Request) -> Run:
         mark_started(warehouse, request.run_id)
         kind = "evaluation" if request.hold_out else "build"
         tracking_id = tracker.start(request.run_id, flatten(config), {"kind": kind})
-        promoted = tracker.promoted(warehouse.model_name(config.model_name))
+        promoted = find_promoted(warehouse, tracker, config.model_name)
         accepted = read_inputs(
             context, request, tracking_id, promoted.seen_until if promoted else 0
         )
@@ -63,7 +65,9 @@ def _count(
     timeline = cutoffs.timeline(inputs.summary, config, with_labels)
     counts = _write_tables(context, request.run_id, inputs, list(graphs), timeline, config)
     if model:  # copied, so that every category is scored by the same one whatever is promoted later
-        context.warehouse.save_model(request.run_id, context.tracker.model_files(model.tracking_id))
+        context.warehouse.save_model(
+            request.run_id, promoted_files(context.warehouse, context.tracker, model)
+        )
     end = timeline.end if inputs.summary.rows_per_day else math.inf
     run = Run(
         id=request.run_id,
@@ -127,7 +131,7 @@ def _same_run(run: Run, request: Request) -> Run:
         raise UsageError(
             f"Run {run.id} exists, with other settings or categories. Use another --run-id."
         )
-    print(f"Run {run.id} has its graphs already.")
+    log.info(f"Run {run.id} has its graphs already.")
     return run
 
 

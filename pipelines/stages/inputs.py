@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import polars as pl
 
+from pipelines.categories import pick_categories
 from pipelines.config import validate
 from pipelines.errors import GateError
 from pipelines.gates.inputs import check_inputs
 from pipelines.inputs.load import Inputs, load_inputs
+from pipelines.progress import say
 from pipelines.stages import cutoffs
-from pipelines.stages.context import Context, Request, pick_categories, say
+from pipelines.stages.context import Context, Request
 
 
 class Accepted(NamedTuple):

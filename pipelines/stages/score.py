@@ -5,12 +5,14 @@ from contextlib import nullcontext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from pipelines.categories import pick_categories
 from pipelines.errors import UsageError
 from pipelines.graphs.nodes import Period
+from pipelines.progress import say
 from pipelines.ranking.config import Method
 from pipelines.ranking.reserves import ModelFiles
 from pipelines.ranking.scoring import score_graphs
-from pipelines.stages.context import Context, pick_categories, say
+from pipelines.stages.context import Context
 from pipelines.tables import GRAPHS, PRODUCTS, RESERVES
 from pipelines.warehouse import spark_io
 from pipelines.warehouse.records import Run

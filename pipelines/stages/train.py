@@ -4,10 +4,11 @@ from itertools import chain
 
 from pipelines.graphs.nodes import Kind
 from pipelines.graphs.numbering import by_graph
+from pipelines.progress import say
 from pipelines.ranking.config import Method
 from pipelines.ranking.examples import Graphs, examples, training_periods
 from pipelines.ranking.reserves import ModelFiles
-from pipelines.stages.context import Context, say
+from pipelines.stages.context import Context
 from pipelines.tables import GRAPHS, PRODUCTS
 from pipelines.warehouse.records import Run
 from pipelines.warehouse.store import Warehouse

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 import polars as pl
 from pyspark.sql import DataFrame, SparkSession
 
-from pipelines.spark.frames import Kept, to_spark
+from pipelines.spark.arrow import Kept, to_spark
 from pipelines.tables import Table
 from pipelines.warehouse.store import Warehouse
 
 _OPTIONS = {
+    "mergeSchema": "true",
     # Keeps category names, which may hold anything, out of file paths.
     "delta.randomizeFilePrefixes": "true",
     # The log of `bundles` is the history of publishes.

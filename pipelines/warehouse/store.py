@@ -16,7 +16,7 @@ from deltalake.exceptions import TableNotFoundError
 from pyarrow.dataset import Scanner
 from pydantic import BaseModel
 
-from pipelines.bundles.rules import Rules
+from pipelines.bundles.rules.model import Rules
 from pipelines.errors import UsageError
 from pipelines.tables import BUNDLES, Table
 from pipelines.warehouse.files import Folder

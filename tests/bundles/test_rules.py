@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pipelines.bundles.changes import changes
 from pipelines.bundles.config import BundleConfig
-from pipelines.bundles.rules import Block, Rule, Rules
+from pipelines.bundles.rules.model import Block, Rule, Rules
 from pipelines.bundles.selection import judge, shown
 from pipelines.tables import PRODUCTS, RESERVES
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipelines.bundles.config import BundleConfig
-from pipelines.bundles.rules import Rules
+from pipelines.bundles.rules.model import Rules
 from pipelines.bundles.selection import judge, shown
 from pipelines.config import Config
 from pipelines.gates.bundles import check_bundles

@@ -3,8 +3,8 @@ from datetime import date
 import polars as pl
 import pytest
 
-from pipelines.bundles.rules import Rule
-from pipelines.bundles.sheet import load_sheet
+from pipelines.bundles.rules.model import Rule
+from pipelines.bundles.rules.sheet import load_sheet
 from pipelines.errors import DataError, UsageError
 from pipelines.tables import PRODUCTS
 

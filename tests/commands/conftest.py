@@ -5,9 +5,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from pipelines.publishing.live import Live
 from pipelines.sample.config import MARKER, SampleConfig
 from pipelines.sample.store import generate
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 

@@ -3,8 +3,8 @@ import sys
 from datetime import date
 from pathlib import Path
 
-from pipelines.bundles.rules import Block, Rules
-from pipelines.warehouse.live import Live
+from pipelines.bundles.rules.model import Block, Rules
+from pipelines.publishing.live import Live
 from pipelines.warehouse.store import Warehouse
 
 EXAMPLE = Path(__file__).parents[2] / "conf/rules_example.csv"

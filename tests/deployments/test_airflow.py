@@ -4,9 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
+from pipelines.publishing.live import Live
 from pipelines.sample.config import SampleConfig
 from pipelines.sample.store import generate
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 ROOT = Path(__file__).parents[2]

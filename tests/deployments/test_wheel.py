@@ -12,8 +12,8 @@ import psutil
 import pytest
 from polars.testing import assert_frame_equal
 
+from pipelines.publishing.live import Live
 from pipelines.spark.launch import jars
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 ROOT, UV = Path(__file__).parents[2], Path(sys.executable).parent / "uv"

@@ -5,7 +5,7 @@ import pytest
 from pipelines.evaluation import metrics
 from pipelines.evaluation.outcomes import outcomes
 from pipelines.graphs.nodes import Nodes
-from pipelines.inputs.packs import Packs
+from pipelines.inputs.event_blocks import EventBlocks
 
 
 def test_figures_of_carts_worked_by_hand(spark):
@@ -30,7 +30,7 @@ def test_figures_of_carts_worked_by_hand(spark):
     slots = metrics.slots_by_driver(bundles, products, 4)
 
     drivers = metrics.per_driver(
-        outcomes(Packs.of(events, len(rows)), 9, nodes, {"m": slots}, 30), products, 0, slots
+        outcomes(EventBlocks.of(events, len(rows)), 9, nodes, {"m": slots}, 30), products, 0, slots
     )
     figures = metrics.summarise(metrics.parts_of(drivers))
     # Only `a` has a history. Customer 1 had bought it, so it has two views, of which one is

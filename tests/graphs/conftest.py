@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from pipelines.inputs.kinds import EventKind
-from pipelines.inputs.moments import ROWS, from_rows
+from pipelines.inputs.event_arrays import ROWS, from_rows
+from pipelines.inputs.event_kinds import EventKind
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipelines.graphs.carts import first_time, neighbours, to_carts
-from pipelines.inputs.kinds import EventKind
+from pipelines.inputs.event_kinds import EventKind
 
 VIEW, ADD, PURCHASE, REMOVE = EventKind
 MINUTE = 60_000

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from pipelines.cli import main
 from pipelines.config import read_file, validate
-from pipelines.inputs.commented import commented_yaml
 from pipelines.inputs.config import InputConfig
+from pipelines.onboarding.commented_yaml import commented_yaml
 
 pytestmark = pytest.mark.usefixtures("spark")
 
@@ -64,7 +64,7 @@ def test_any_text_survives_the_written_config(path, name):
 
 def test_the_config_and_summary_import_no_engine():
     script = (
-        "import sys, pipelines.inputs.config, pipelines.inputs.summary, pipelines.inputs.kinds;"
+        "import sys, pipelines.inputs.config, pipelines.inputs.summary;"
         "sys.exit(bool({'pyspark', 'polars', 'duckdb'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

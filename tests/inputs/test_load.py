@@ -5,7 +5,7 @@ import pytest
 from pyspark.sql import functions as F
 
 from pipelines.errors import DataError, UsageError
-from pipelines.inputs.kinds import EventKind
+from pipelines.inputs.event_kinds import EventKind
 from pipelines.inputs.summary import InputSummary, Reason
 
 NOON = datetime(2024, 3, 1, 12)

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from pipelines.errors import DataError
-from pipelines.inputs.kinds import EventKind
+from pipelines.inputs.event_kinds import EventKind
 from pipelines.inputs.summary import Reason
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from pipelines.errors import DataError
 from pipelines.inputs.config import EventSource
-from pipelines.inputs.readers import open_table, reading
+from pipelines.readers.sources import open_table, reading
 
 CLEAN = 'cart_id,product_id,title\n1,007,"Café, ""large"""\n2,7,"Two\nlines"\n'
 ROWS = [("1", "007", 'Café, "large"'), ("2", "7", "Two\nlines")]

@@ -4,11 +4,11 @@ import polars as pl
 import pytest
 
 from pipelines.errors import DataError, UsageError
-from pipelines.inputs import values
 from pipelines.inputs.config import EventSource
-from pipelines.inputs.table import Table
-from pipelines.inputs.times import milliseconds
-from pipelines.spark.frames import to_spark
+from pipelines.readers import values
+from pipelines.readers.table import Table
+from pipelines.readers.times import milliseconds
+from pipelines.spark.arrow import to_spark
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 from deltalake import DeltaTable
 from playwright.sync_api import expect, sync_playwright
 
+from pipelines.publishing.live import Live
 from pipelines.report.figures import coverage
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 MIXER, PINNED = "KITCHEN-0001", "KITCHEN-0049"

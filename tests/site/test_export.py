@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from pipelines.bundles.rules import Block, Rules
+from pipelines.bundles.rules.model import Block, Rules
+from pipelines.publishing.live import Live
 from pipelines.site.export import writer_for
 from pipelines.site.output import draft_of
 from pipelines.tables import BUNDLES
 from pipelines.warehouse.files import Folder
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 READERS = {

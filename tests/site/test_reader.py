@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipelines.bundles.config import BundleConfig
-from pipelines.bundles.rules import Rule, Rules
+from pipelines.bundles.rules.model import Rule, Rules
 from pipelines.bundles.selection import judge
 from pipelines.errors import UsageError
+from pipelines.publishing.live import Live
 from pipelines.site.export import KINDS, allowed, prioritised, with_facts
 from pipelines.site.reader import GoTogether, Reader
 from pipelines.tables import PRODUCTS, RESERVES
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 SCORES = {

@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from pipelines.publishing.live import Live
 from pipelines.tables import RESERVES
-from pipelines.warehouse.live import Live
 from pipelines.warehouse.store import Warehouse
 
 BLOCKED = "KITCHEN-0017"

@@ -11,10 +11,19 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from pipelines.inputs.moments import ENTRY, MOMENT, ROWS, Events, bounds, from_rows, taken, to_rows
-from pipelines.spark.frames import Batches, in_chunks, in_whole_rounds, mapped
+from pipelines.inputs.event_arrays import (
+    ENTRY,
+    HEADER,
+    ROWS,
+    Events,
+    bounds,
+    from_rows,
+    taken,
+    to_rows,
+)
+from pipelines.spark.arrow import Batches, in_chunks, in_whole_rounds, mapped
 
-PACKS = pa.schema({"bucket": pa.int32(), "moments": pa.binary(), "entries": pa.binary()})
+BLOCKS = pa.schema({"bucket": pa.int32(), "headers": pa.binary(), "entries": pa.binary()})
 ROWS_AT_ONCE = 1_000_000
 
 _BUCKET_BITS = 12
@@ -24,7 +33,7 @@ _EVENTS_PER_TASK, _PAIRS_PER_TASK = 4_000_000, 30_000_000
 Work = Callable[[Events], Iterable[pa.RecordBatch]]
 
 
-class Packs(NamedTuple):
+class EventBlocks(NamedTuple):
     """Rows of a `bucket`, and the arrays of some Events as bytes. A customer is in one bucket."""
 
     frame: DataFrame
@@ -34,9 +43,9 @@ class Packs(NamedTuple):
     """The first and last time that counts. Other events are dropped as they are unpacked."""
 
     @classmethod
-    def of(cls, rows: DataFrame, size: int) -> "Packs":
+    def of(cls, rows: DataFrame, size: int) -> "EventBlocks":
         """From the columns of ROWS."""
-        return cls(mapped(rows, _pack_rows, PACKS), size)
+        return cls(mapped(rows, _pack_rows, BLOCKS), size)
 
     def rows(self) -> DataFrame:
         """The columns of ROWS."""
@@ -45,8 +54,8 @@ class Packs(NamedTuple):
     def sample(self, size: int) -> tuple[Events, float]:
         """About `size` events, of whole customers, and the share of all customers that they are."""
         drawn = min(_BUCKETS, math.ceil(_BUCKETS * size / max(self.size, 1)))
-        packs = self.frame.where(F.col("bucket") < drawn).toArrow()
-        return _unpack(packs.to_batches(), self.window), drawn / _BUCKETS
+        blocks = self.frame.where(F.col("bucket") < drawn).toArrow()
+        return _unpack(blocks.to_batches(), self.window), drawn / _BUCKETS
 
     def tasks(self, pairs: float = 0) -> int:
         """How many it takes for each one's events, and its share of `pairs`, to fit a worker."""
@@ -64,24 +73,24 @@ class Packs(NamedTuple):
 
 
 def pack(events: Events, owners: np.ndarray) -> pa.RecordBatch:
-    """Rows of PACKS. Each moment goes in the bucket of its owner, which is a hash."""
+    """Rows of BLOCKS. Each moment goes in the bucket of its owner, which is a hash."""
     # By bits that decide neither an undated cart's period nor whether it is held out.
     bucket = (owners >> (60 - _BUCKET_BITS) & (_BUCKETS - 1)).astype(np.int16)
     order = np.argsort(bucket, kind="stable")
     events, sizes = taken(events, order), np.bincount(bucket)
     used = np.flatnonzero(sizes)
     cuts = np.concatenate([[0], sizes[used].cumsum()])
-    packs = {
+    blocks = {
         "bucket": used.astype(np.int32),
-        "moments": _as_bytes(events.moments, cuts),
+        "headers": _as_bytes(events.headers, cuts),
         "entries": _as_bytes(events.entries, bounds(events)[cuts]),
     }
-    return pa.record_batch(packs)
+    return pa.record_batch(blocks)
 
 
 def by_customer(rows: pl.DataFrame) -> pa.RecordBatch:
     events = from_rows(rows)
-    return pack(events, events.moments["customer"])
+    return pack(events, events.headers["customer"])
 
 
 def _pack_rows(batches: Batches) -> Batches:
@@ -90,24 +99,24 @@ def _pack_rows(batches: Batches) -> Batches:
 
 def _apply(work: Work, window: tuple[int, int] | None, whole: bool, batches: Batches) -> Batches:
     for group in [batches] if whole else ([batch] for batch in batches):
-        if len((events := _unpack(group, window)).moments):
+        if len((events := _unpack(group, window)).headers):
             yield from work(events)
 
 
 def _unpack(batches: Iterable[pa.RecordBatch], window: tuple[int, int] | None) -> Events:
-    moments, entries = bytearray(), bytearray()
+    headers, entries = bytearray(), bytearray()
     for batch in batches:
         events = _from_bytes(*(bytearray().join(batch[x].to_pylist()) for x in Events._fields))
-        times = events.moments["time"]
+        times = events.headers["time"]
         if window and not (inside := (window[0] <= times) & (times <= window[1])).all():
             events = taken(events, np.flatnonzero(inside))
-        moments.extend(events.moments.view(np.uint8).data)
+        headers.extend(events.headers.view(np.uint8).data)
         entries.extend(events.entries.view(np.uint8).data)
-    return _from_bytes(moments, entries)
+    return _from_bytes(headers, entries)
 
 
-def _from_bytes(moments: bytearray, entries: bytearray) -> Events:
-    return Events(np.frombuffer(moments, MOMENT), np.frombuffer(entries, ENTRY))
+def _from_bytes(headers: bytearray, entries: bytearray) -> Events:
+    return Events(np.frombuffer(headers, HEADER), np.frombuffer(entries, ENTRY))
 
 
 def _as_bytes(records: np.ndarray, cuts: np.ndarray) -> pa.Array:

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 
 import polars as pl
 
-from pipelines.bundles.rules import ATTRIBUTE_COLUMNS, Rule
+from pipelines.bundles.rules.model import ATTRIBUTE_COLUMNS, Rule
 from pipelines.bundles.wording import Names, printable
 
 _DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")

@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from pipelines.bundles.rules import Rules
+from pipelines.bundles.rules.model import Rules
 from pipelines.bundles.selection import judge, shown
 from pipelines.tables import BUNDLES, PRODUCTS, RESERVES
 from pipelines.warehouse.store import Warehouse

@@ -11,8 +11,8 @@ from pyspark.sql.types import DateType, NumericType, TimestampNTZType, Timestamp
 
 from pipelines.errors import DataError, UsageError
 from pipelines.inputs.config import EventSource
-from pipelines.inputs.table import Field, Table
-from pipelines.inputs.values import text
+from pipelines.readers.table import Field, Table
+from pipelines.readers.values import text
 
 _SAMPLE_ROWS = 200
 _ISO = r"^\d{4}-\d\d?-\d\d?([T ]|$)"

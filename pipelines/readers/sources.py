@@ -11,11 +11,12 @@ from pyspark.sql import DataFrame, DataFrameReader, SparkSession, Window
 from pyspark.sql import functions as F
 
 from pipelines.errors import DataError
-from pipelines.inputs.config import EventSource, Source
-from pipelines.inputs.locations import Location, locate
-from pipelines.inputs.table import MALFORMED, UNCLOSED_QUOTE, Table
-from pipelines.inputs.values import text
-from pipelines.spark.frames import setting
+from pipelines.inputs.config import EventSource
+from pipelines.readers.config import Source
+from pipelines.readers.locations import Location, locate
+from pipelines.readers.table import MALFORMED, UNCLOSED_QUOTE, Table
+from pipelines.readers.values import text
+from pipelines.spark.arrow import setting
 
 _SPARK_SETTINGS = {
     "spark.sql.legacy.parquet.nanosAsLong": "true",  # pandas writes nanoseconds
@@ -74,7 +75,7 @@ def _catalog_table(spark: SparkSession, table: str, name: str) -> DataFrame:
 
 def _read(spark: SparkSession, location: Location, source: Source, name: str) -> DataFrame:
     if location.format == "csv":
-        from pipelines.inputs.delimited import read_csv  # DuckDB is slow to import
+        from pipelines.readers.csv_files import read_csv  # DuckDB is slow to import
 
         return read_csv(spark, location.files, source, name)
     if location.format == "delta":

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import polars as pl
 
-from pipelines.bundles.rules import Rules
+from pipelines.bundles.rules.model import Rules
 from pipelines.errors import UsageError
+from pipelines.publishing.scored import Scored
 from pipelines.tables import BUNDLES, PRODUCTS, TEXT
 from pipelines.warehouse.records import by_run
-from pipelines.warehouse.scored import Scored
 from pipelines.warehouse.store import Warehouse
 
 OFFERS = pl.Schema(BUNDLES.schema | dict.fromkeys(("verdict", "rule", "rival_id"), TEXT))

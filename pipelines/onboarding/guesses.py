@@ -3,8 +3,8 @@
 from typing import Any
 
 from pipelines.inputs.config import EventTypes
-from pipelines.inputs.table import Field, Table, simplify
-from pipelines.inputs.values import text
+from pipelines.readers.table import Field, Table, simplify
+from pipelines.readers.values import text
 
 _SAMPLE_ROWS = 10_000
 _MAX_EVENT_NAMES = 50

@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from pipelines.bundles.rules import Rule
+from pipelines.bundles.rules.model import Rule
 from pipelines.bundles.selection import Substitutes
 
 

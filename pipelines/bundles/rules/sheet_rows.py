@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from pipelines.errors import DataError, UsageError
-from pipelines.inputs.sniffer import delimiter_and_escape
+from pipelines.readers.sniffer import delimiter_and_escape
 
 
 def read_cells(file: str, encoding: str, columns: list[str]) -> dict[int, list[str]]:

@@ -3,9 +3,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from pipelines.inputs.moments import checksum, from_rows, to_rows
-from pipelines.inputs.packs import Packs
-from pipelines.spark.frames import to_polars, to_spark
+from pipelines.inputs.event_arrays import checksum, from_rows, to_rows
+from pipelines.inputs.event_blocks import EventBlocks
+from pipelines.spark.arrow import to_polars, to_spark
 
 ROWS = 20_000
 
@@ -31,9 +31,9 @@ def rows():
 
 
 def test_packs_lose_nothing_and_a_sample_holds_whole_customers(spark, rows):
-    packs = Packs.of(to_spark(spark, rows), ROWS)
-    assert table(packs.sample(ROWS)[0]).equals(rows.sort(pl.all()))
-    events, share = packs.sample(ROWS // 4)
+    blocks = EventBlocks.of(to_spark(spark, rows), ROWS)
+    assert table(blocks.sample(ROWS)[0]).equals(rows.sort(pl.all()))
+    events, share = blocks.sample(ROWS // 4)
     sample = table(events)
     assert sample.equals(rows.join(sample, "customer", "semi").sort(pl.all()))
     assert len(sample) / ROWS == pytest.approx(share, abs=0.06)
@@ -41,17 +41,17 @@ def test_packs_lose_nothing_and_a_sample_holds_whole_customers(spark, rows):
 
 
 def test_many_pairs_make_more_tasks_and_no_customer_is_in_two(spark, rows):
-    packs = Packs.of(to_spark(spark, rows), ROWS)._replace(window=(100, 3000))
+    blocks = EventBlocks.of(to_spark(spark, rows), ROWS)._replace(window=(100, 3000))
 
     def customers(events):
-        yield pa.record_batch({"customer": np.unique(events.moments["customer"])})
+        yield pa.record_batch({"customer": np.unique(events.headers["customer"])})
 
-    tasks = packs.tasks(pairs=2e8)
-    found = to_polars(packs.by_bucket(customers, pa.schema({"customer": pa.int64()}), tasks))
+    tasks = blocks.tasks(pairs=2e8)
+    found = to_polars(blocks.by_bucket(customers, pa.schema({"customer": pa.int64()}), tasks))
     inside = rows.filter(pl.col("time").is_between(100, 3000))
     assert tasks > 6
     assert sorted(found["customer"]) == sorted(inside["customer"].unique())
-    assert to_polars(packs.rows()).sort(pl.all()).equals(inside.sort(pl.all()))
+    assert to_polars(blocks.rows()).sort(pl.all()).equals(inside.sort(pl.all()))
 
 
 def test_the_checksum_sees_any_change_but_that_of_order(rows):

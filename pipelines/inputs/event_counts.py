@@ -9,12 +9,12 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from pipelines.inputs.event_kinds import EventKind
 from pipelines.inputs.events import REASONS
-from pipelines.inputs.kinds import EventKind
 from pipelines.inputs.scope import Scope
 from pipelines.inputs.summary import Reason
 from pipelines.inputs.window import Window
-from pipelines.spark.frames import to_polars
+from pipelines.spark.arrow import to_polars
 
 _DAY = 86_400_000
 _FIRST_DAY, _LAST_DAY = -719_000, 2_932_000  # from the epoch, within what Python's dates can hold
@@ -30,16 +30,16 @@ COUNTS = pa.schema(
 
 
 @dataclass(frozen=True)
-class Tally:
+class EventCounts:
     """Counts of `rows` by `day` (null if there is none), `reason` (null if kept) and `view`."""
 
     groups: pl.DataFrame
 
-    def within(self, window: Window | None) -> "Tally":
+    def within(self, window: Window | None) -> "EventCounts":
         if window is None:
             return self
         inside = pl.col("day").is_between(window.start, window.end).fill_null(True)
-        return Tally(self.groups.filter(inside))
+        return EventCounts(self.groups.filter(inside))
 
     def dropped(self, scope: Scope) -> dict[Reason, int]:
         window = scope.window
@@ -55,8 +55,8 @@ class Tally:
         return int(self.groups["rows"].sum())
 
     @property
-    def kept(self) -> "Tally":
-        return Tally(self.groups.filter(pl.col("reason").is_null()))
+    def kept(self) -> "EventCounts":
+        return EventCounts(self.groups.filter(pl.col("reason").is_null()))
 
     @property
     def is_partly_anonymous(self) -> bool:
@@ -115,7 +115,7 @@ def count_some(rows: pl.DataFrame) -> pl.DataFrame:
     return marked.group_by(_KEYS).agg(*sums, pl.min("earliest", "latest")).collect()
 
 
-def add_up(counts: DataFrame) -> Tally:
+def add_up(counts: DataFrame) -> EventCounts:
     """From rows of COUNTS. A group is `spread` if its cart of lowest hash has several times."""
     groups = counts.groupBy(*_KEYS).agg(
         F.sum("rows").alias("rows"),
@@ -123,7 +123,7 @@ def add_up(counts: DataFrame) -> Tally:
         (F.max("position") >= 0).alias("placed"),
         (F.min("earliest") != F.min("latest").bitwiseXOR(_CLOCK_BITS)).alias("spread"),
     )
-    return Tally(to_polars(groups).cast({"day": pl.Date}))
+    return EventCounts(to_polars(groups).cast({"day": pl.Date}))
 
 
 def _rows_by(groups: pl.DataFrame, key: str) -> dict:

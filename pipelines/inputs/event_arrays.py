@@ -17,14 +17,14 @@ ROWS = pa.schema(
         "kind": pa.int8(),  # an EventKind
     }
 )
-MOMENT = np.dtype([("customer", "i8"), ("cart", "i8"), ("time", "i8"), ("length", "i4")])
+HEADER = np.dtype([("customer", "i8"), ("cart", "i8"), ("time", "i8"), ("length", "i4")])
 ENTRY = np.dtype([("item", "i4"), ("position", "i4"), ("kind", "i1")])
 
 
 class Events(NamedTuple):
-    """Each moment has the next `length` entries. Several moments may be alike."""
+    """Each moment has the next `length` entries. Several headers may be alike."""
 
-    moments: np.ndarray
+    headers: np.ndarray
     entries: np.ndarray
 
 
@@ -33,14 +33,14 @@ def from_rows(rows: pl.DataFrame) -> Events:
 
 
 def to_rows(events: Events) -> pl.DataFrame:
-    moments = events.moments.repeat(events.moments["length"])
-    return pl.from_numpy(moments).hstack(pl.from_numpy(events.entries)).select(ROWS.names)
+    headers = events.headers.repeat(events.headers["length"])
+    return pl.from_numpy(headers).hstack(pl.from_numpy(events.entries)).select(ROWS.names)
 
 
 @njit(cache=True)
 def _from_columns(columns: tuple) -> Events:
     customer, cart, item, time, position, kind = columns
-    moments, entries, found = np.empty(len(item), MOMENT), np.empty(len(item), ENTRY), 0
+    headers, entries, found = np.empty(len(item), HEADER), np.empty(len(item), ENTRY), 0
     for i in range(len(item)):
         if (
             not i
@@ -48,39 +48,39 @@ def _from_columns(columns: tuple) -> Events:
             or cart[i] != cart[i - 1]
             or time[i] != time[i - 1]
         ):
-            new = moments[found]
+            new = headers[found]
             new.customer, new.cart, new.time, new.length = customer[i], cart[i], time[i], 0
             found += 1
-        moments[found - 1].length += 1
+        headers[found - 1].length += 1
         entry = entries[i]
         entry.item, entry.position, entry.kind = item[i], position[i], kind[i]
-    return Events(moments[:found], entries)
+    return Events(headers[:found], entries)
 
 
 @njit(cache=True)
 def bounds(events: Events) -> np.ndarray:
     """Where each moment's entries start, and the last one's end."""
-    found = np.zeros(len(events.moments) + 1, np.int64)
-    found[1:] = events.moments["length"].cumsum()
+    found = np.zeros(len(events.headers) + 1, np.int64)
+    found[1:] = events.headers["length"].cumsum()
     return found
 
 
 @njit(cache=True)
 def taken(events: Events, order: np.ndarray) -> Events:
-    """Some moments, each once and in this `order`, with their entries."""
+    """Some headers, each once and in this `order`, with their entries."""
     starts, entries, at = bounds(events), np.empty_like(events.entries), 0
     for moment in order:
         for row in range(starts[moment], starts[moment + 1]):
             entries[at] = events.entries[row]
             at += 1
-    return Events(events.moments[order], entries[:at])
+    return Events(events.headers[order], entries[:at])
 
 
 @njit(cache=True)
 def checksum(events: Events) -> int:
     """A number that changes with any event, and not with their order."""
     total, starts = 0, bounds(events)
-    for i, moment in enumerate(events.moments):
+    for i, moment in enumerate(events.headers):
         for entry in events.entries[starts[i] : starts[i + 1]]:
             mixed = _mix(_mix(_mix(0, moment.customer), moment.cart), entry.item)
             total += _mix(_mix(_mix(mixed, moment.time), entry.position), entry.kind)

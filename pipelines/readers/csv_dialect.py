@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from pipelines.errors import DataError
-from pipelines.inputs.config import Source
-from pipelines.inputs.sniffer import delimiter_and_escape
-from pipelines.inputs.table import simplify, wrong_encoding
+from pipelines.readers.config import Source
+from pipelines.readers.sniffer import delimiter_and_escape
+from pipelines.readers.table import simplify, wrong_encoding
 
 _TOP_ROWS = 50
 

@@ -4,10 +4,12 @@ from collections.abc import Callable
 
 import polars as pl
 
-from pipelines.bundles.rules import Rules
+from pipelines.bundles.rules.model import Rules
+from pipelines.categories import pick_categories
 from pipelines.errors import GateError, UsageError
-from pipelines.stages.context import Context, pick_categories, say
-from pipelines.stages.publish import Changes, Published, publish
+from pipelines.progress import say
+from pipelines.publishing.publish import Changes, Published, publish
+from pipelines.stages.context import Context
 from pipelines.tables import BUNDLES
 from pipelines.warehouse.records import Publish, Release, Run
 from pipelines.warehouse.retention import clean_up

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from pipelines.graphs.rows import Rows, keep_best
+from pipelines.graphs.sparse_rows import Rows, keep_best
 
 REACH = 48
 """A word links a product to this many on each side of it in the word's list, so the search is

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pipelines.bundles.cells import read_cells
-from pipelines.bundles.pins import futile_pins
-from pipelines.bundles.rules import Rule
-from pipelines.bundles.vocabulary import Mistake, Vocabulary, choose, spellings
+from pipelines.bundles.rules.model import Rule
+from pipelines.bundles.rules.pins import futile_pins
+from pipelines.bundles.rules.sheet_rows import read_cells
+from pipelines.bundles.rules.vocabulary import Mistake, Vocabulary, choose, spellings
 from pipelines.bundles.wording import printable
 from pipelines.errors import DataError
 

@@ -12,7 +12,7 @@ from pyspark.sql.types import (
 )
 
 from pipelines.errors import DataError
-from pipelines.inputs.table import Field, Table
+from pipelines.readers.table import Field, Table
 
 _EXACT_BELOW: dict[DataType, float] = {DoubleType(): 2.0**53, FloatType(): 2.0**24}
 _SAMPLE_ROWS = 1_000

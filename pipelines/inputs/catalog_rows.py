@@ -8,13 +8,13 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from pipelines.errors import DataError
-from pipelines.inputs import values
 from pipelines.inputs.catalog import TEXT_COLUMNS, WHOLE_SHOP
 from pipelines.inputs.config import InputConfig
-from pipelines.inputs.readers import reading
 from pipelines.inputs.summary import Reason, counted
-from pipelines.inputs.table import Field, Table
-from pipelines.spark.frames import to_polars
+from pipelines.readers import values
+from pipelines.readers.sources import reading
+from pipelines.readers.table import Field, Table
+from pipelines.spark.arrow import to_polars
 
 
 def catalog_rows(table: Table, config: InputConfig, notes: list[str]) -> pl.DataFrame:

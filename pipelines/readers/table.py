@@ -12,8 +12,8 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DataType, StringType, StructType
 
 from pipelines.errors import DataError
-from pipelines.inputs.config import ColumnName, Source
-from pipelines.inputs.locations import escape_glob
+from pipelines.readers.config import ColumnName, Source
+from pipelines.readers.locations import escape_glob
 from pipelines.sample.config import MARKER
 from pipelines.settings import Settings
 

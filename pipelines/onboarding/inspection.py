@@ -5,8 +5,8 @@ from collections import defaultdict
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from pipelines.inputs.event_kinds import EventKind
 from pipelines.inputs.events import REASONS, code
-from pipelines.inputs.kinds import EventKind
 from pipelines.inputs.load import Survey
 from pipelines.inputs.summary import Reason, counted
 

@@ -1,0 +1,1 @@
+"""Merchandisers' rules, and the sheet that they are written in."""

@@ -1,0 +1,1 @@
+"""The one publish, its reasons (a run, rules, a rollback), promotion, and what is live."""
