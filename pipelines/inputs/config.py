@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
-from pipelines.readers.config import ColumnName, Pattern, Source, TimeZone
+from pipelines.readers.config import ColumnName, DatedSource, Pattern, Source
 from pipelines.sample.config import SampleConfig
 from pipelines.settings import Settings
 
@@ -47,17 +47,13 @@ class EventTypes(Settings):
     """A product was bought."""
 
 
-class EventSource(Source):
+class EventSource(DatedSource):
     """Cart events or order lines."""
 
     columns: EventColumns = EventColumns()
     """Which column holds what."""
     event_types: EventTypes = EventTypes()
     """Which event names mean what."""
-    time_format: str | None = None
-    """A Spark datetime pattern such as `d/M/yyyy H:mm`, for dates that could be read two ways."""
-    time_zone: TimeZone = "UTC"
-    """The zone of times that state none, and in which the window's days begin and end."""
     list_separator: Annotated[str, Field(min_length=1)] | None = None
     """Splits a text column that holds all the products of an order."""
     ordered_lists: bool = True

@@ -1,4 +1,4 @@
-"""Counts of the events, and all that is read off them."""
+"""Counts of the events by day and reason, from which the summary is made."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -99,17 +99,18 @@ def count_days(rows: DataFrame) -> dict[date, int]:
 def count_some(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows of COUNTS, from some judged events.
 
-    Till receipts are dated and yet have no order. Grouping by cart would tell, at the price of a
-    shuffle; a minimum over (cart, time) packed in one number samples a cart for free.
+    Times show the cart's order only if they differ within carts, which on till receipts they do
+    not. To find out without a shuffle, each group samples the cart of lowest hash: `earliest` and
+    `latest` hold that hash in their high bits, and the cart's first and last time in the low.
     """
     cart, customer, clock = pl.col("cart"), pl.col("customer"), pl.col("time") % _DAY
-    owner = pl.when(cart == 0).then(customer).otherwise(cart)
+    visit = pl.when(cart == 0).then(customer).otherwise(cart)
     marked = rows.lazy().with_columns(
         view=pl.col("kind").eq_missing(EventKind.VIEW.value),
-        probe=owner & (_PROBES_A_DAY - 1),
+        probe=visit & (_PROBES_A_DAY - 1),
         anonymous=customer == cart,
-        earliest=owner & ~_CLOCK_BITS | clock,
-        latest=owner & ~_CLOCK_BITS | _CLOCK_BITS - clock,
+        earliest=visit & ~_CLOCK_BITS | clock,
+        latest=visit & ~_CLOCK_BITS | _CLOCK_BITS - clock,
     )
     sums = pl.len().alias("rows"), pl.sum("anonymous"), pl.max("position")
     return marked.group_by(_KEYS).agg(*sums, pl.min("earliest", "latest")).collect()

@@ -1,4 +1,4 @@
-"""From the user's events to one row per product handled, each judged fit or unfit."""
+"""From the user's events to one row per event and product, each judged fit or unfit."""
 
 import re
 from dataclasses import dataclass, replace
@@ -74,9 +74,9 @@ def judge(lines: EventTable, config: InputConfig, extras: dict[str, Column]) -> 
     )
     cart, customer = F.col("cart_id"), F.col("customer_id")
     # An anonymous cart is its own customer. The 1 keeps customer 7 apart from cart 7.
-    guest = F.when(customer.isNull(), F.xxhash64(cart)).otherwise(F.xxhash64(customer, F.lit(1)))
+    hashed = F.when(customer.isNull(), F.xxhash64(cart)).otherwise(F.xxhash64(customer, F.lit(1)))
     return parsed.select(
-        guest.alias("customer"),
+        hashed.alias("customer"),
         F.when(cart.isNull(), 0).otherwise(F.xxhash64(cart)).alias("cart"),
         "product_id",
         F.coalesce("time", F.lit(0)).cast("long").alias("time"),

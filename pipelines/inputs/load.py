@@ -1,6 +1,6 @@
 """Read the inputs of a run: the only way in for the rest of the pipeline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import polars as pl
@@ -21,6 +21,7 @@ from pipelines.inputs.summary import InputSummary, Reason, counted
 from pipelines.readers import values
 from pipelines.readers.sources import open_table, reading
 from pipelines.readers.table import Table
+from pipelines.sample.config import MARKER
 from pipelines.sample.store import generate
 from pipelines.spark.arrow import Kept, to_spark
 
@@ -40,7 +41,7 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Survey:
-    """The inputs, and what lies behind them: every row of events, with the reason against it."""
+    """The inputs, and every row of events with the reason, if any, for which it was dropped."""
 
     inputs: Inputs
     lines: EventTable
@@ -67,8 +68,10 @@ def survey(
     only: Column | None = None,
     keep_written: bool = False,
 ) -> Survey:
-    """`load_inputs` without the verdict. `keep_written` adds the struct `written` to the rows."""
+    """Read the inputs, however faulty. `keep_written` keeps each row as text in `written`."""
     config, events, products = _open(spark, config, as_of)
+    synthetic = any(table and MARKER in table.frame.columns for table in (events, products))
+    products = products and replace(products, frame=products.frame.drop(MARKER))
     notes: list[str] = []
     listed = catalog_rows(products, config, notes) if products else None
     lines = find_event_columns(events, config.events)
@@ -84,13 +87,12 @@ def survey(
             listed = _complete_from_events(listed, rows, lines, config, as_of)
         catalog = build_catalog(listed, config, notes)
         rows = match(rows, catalog.products["product_id"], catalog.left_out)
-        packed, tally = scan(rows, kept)
-    scope = Scope.of(tally.days, config, as_of)
-    synthetic = events.synthetic or bool(products and products.synthetic)
+        packed, counts = scan(rows, kept)
+    scope = Scope.of(counts.days, config, as_of)
     similar_items = _similar_items(spark, config, catalog, notes)
-    summary = _summarise(tally, scope, catalog, synthetic, notes)
+    summary = _summarise(counts, scope, catalog, synthetic, notes)
     blocks = EventBlocks(packed, summary.kept, scope.times)
-    if tally.kept.is_partly_anonymous:
+    if counts.kept.is_partly_anonymous:
         blocks = join_sign_ins(blocks)
         kept.add(blocks.frame)
     inputs = Inputs(blocks, catalog.products, similar_items, summary, kept)
@@ -179,15 +181,15 @@ def _similar_items(
 
 
 def _summarise(
-    tally: EventCounts, scope: Scope, catalog: Catalog, synthetic: bool, notes: list[str]
+    counts: EventCounts, scope: Scope, catalog: Catalog, synthetic: bool, notes: list[str]
 ) -> InputSummary:
     window = scope.window
-    inside = tally.within(window)
+    inside = counts.within(window)
     kept = inside.kept
     return InputSummary(
         rows=inside.rows,
         kept=kept.rows,
-        dropped=tally.dropped(scope),
+        dropped=counts.dropped(scope),
         rows_per_day=kept.rows_per_day,
         window_start=window.start if window else None,
         window_end=window.end if window else None,

@@ -3,7 +3,8 @@
 from typing import Any
 
 from pipelines.inputs.config import EventTypes
-from pipelines.readers.table import Field, Table, simplify
+from pipelines.readers.config import simplify
+from pipelines.readers.table import Field, Table
 from pipelines.readers.values import text
 
 _SAMPLE_ROWS = 10_000

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt
 
+from pipelines.errors import DataError
 from pipelines.settings import Settings
 
 Format = Literal["parquet", "delta", "csv", "jsonl", "table"]
@@ -26,6 +27,11 @@ _SMALL_BYTES = 4_000_000
 
 def format_by_suffix(path: str) -> Format | None:
     return _SUFFIXES.get(PurePath(re.sub(r"\.(gz|bz2)$", "", path.lower())).suffix)
+
+
+def simplify(name: str) -> str:
+    """A column's name without what people vary: case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def _pattern(text: str) -> str:
@@ -104,6 +110,12 @@ class Source(Settings):
             for role, name in getattr(self, "columns", ())
         }
 
+    def wrong_encoding(self, label: str, name: str) -> DataError:
+        return DataError(
+            f"{label} is not {self.encoding} text. Name its encoding: "
+            f"--set {name}.encoding=windows-1252 (or utf-8, utf-16, shift_jis...)"
+        )
+
     def is_table(self) -> bool:
         """Whether `path` names a table in Spark's catalog. A local file of that name wins."""
         if self.format or not self.path:
@@ -127,3 +139,12 @@ class Source(Settings):
             return all(total < _SMALL_BYTES for total in accumulate(sizes))
         except OSError:  # a URI, a glob or a table
             return False
+
+
+class DatedSource(Source):
+    """An input table that holds times."""
+
+    time_format: str | None = None
+    """A Spark datetime pattern such as `d/M/yyyy H:mm`, for dates that could be read two ways."""
+    time_zone: TimeZone = "UTC"
+    """The zone of times that state none, and in which the window's days begin and end."""

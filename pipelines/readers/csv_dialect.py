@@ -4,36 +4,46 @@ import codecs
 import csv
 import io
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
 
 from pipelines.errors import DataError
-from pipelines.readers.config import Source
-from pipelines.readers.sniffer import delimiter_and_escape
-from pipelines.readers.table import simplify, wrong_encoding
+from pipelines.readers.config import Source, simplify
 
 _TOP_ROWS = 50
+_SNIFF = """
+    SELECT Delimiter, Escape
+    FROM sniff_csv($file, all_varchar=true, null_padding=true, comment='', quote=$quote)
+"""
 
 
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str
-    quote: str
-    escape: str
-    newline: str
+    quote: str = '"'
+    escape: str = '"'
+    newline: str = "\n"
 
-    def top_rows(self, head: str) -> list[list[str]]:
-        reader = csv.reader(
-            io.StringIO(head, newline=None),
+    def rows(self, text: str, strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(
+            io.StringIO(text, newline=None),
             delimiter=self.delimiter,
             quotechar=self.quote,
             escapechar=None if self.escape == self.quote else self.escape,
             skipinitialspace=True,
+            strict=strict,
         )
+
+    def top_rows(self, head: str) -> list[list[str]]:
         rows: list[list[str]] = []
-        with suppress(csv.Error):  # a huge field, which is no header, and which Spark will judge
-            rows.extend(islice(reader, _TOP_ROWS))
+        with suppress(csv.Error):  # a field too large for the csv module is no header
+            rows.extend(islice(self.rows(head), _TOP_ROWS))
         return rows
 
 
@@ -42,13 +52,24 @@ def decode(head: bytes, file: str, source: Source, name: str) -> str:
     try:
         text = codecs.getincrementaldecoder(source.encoding)().decode(head)
     except UnicodeError:
-        raise wrong_encoding(file, source, name) from None
+        raise source.wrong_encoding(file, name) from None
     # Single-byte encodings accept anything, and would turn UTF-8 into nonsense.
     as_utf8 = head.decode(errors="replace")[:-1]
     is_utf8 = not as_utf8.isascii() and "\ufffd" not in as_utf8
     if "\0" in text or (is_utf8 and source.encoding != "utf-8"):
-        raise wrong_encoding(file, source, name)
+        raise source.wrong_encoding(file, name)
     return text.removeprefix("\ufeff")
+
+
+def delimiter_and_escape(lines: str, quote: str) -> tuple[str | None, str | None]:
+    """DuckDB's guess. None for both, if it cannot tell."""
+    with TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
+        sample = Path(folder, "sample.csv")
+        sample.write_text(lines, encoding="utf-8")
+        try:
+            return database.execute(_SNIFF, {"file": str(sample), "quote": quote}).fetchall()[0]
+        except duckdb.Error:
+            return None, None
 
 
 def sniff(head: str, file: str, source: Source, name: str) -> Dialect:
@@ -67,10 +88,10 @@ def sniff(head: str, file: str, source: Source, name: str) -> Dialect:
 
 
 def header_index(rows: list[list[str]], source: Source) -> int:
-    """The row that names the product column; failing that, the first that is mostly filled."""
+    """The row that names the first role; failing that, the first that is mostly filled."""
     if source.skip_rows is not None:
         return min(source.skip_rows, len(rows) - 1)
-    wanted = set(map(simplify, source.column_names()["product_id"]))
+    wanted = set(map(simplify, next(iter(source.column_names().values()))))
     filled = [sum(map(bool, row)) for row in rows]
     naming = [index for index, row in enumerate(rows) if wanted & set(map(simplify, row))]
     return (naming or [index for index, cells in enumerate(filled) if 2 * cells > max(filled)])[0]

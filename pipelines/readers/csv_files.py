@@ -9,10 +9,10 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from pipelines.errors import DataError
-from pipelines.readers.config import Source
+from pipelines.readers.config import Source, simplify
 from pipelines.readers.csv_dialect import Dialect, decode, header_index, sniff
 from pipelines.readers.locations import escape_glob, listing_serially, read_head
-from pipelines.readers.table import MALFORMED, UNCLOSED_QUOTE, simplify
+from pipelines.readers.table import MALFORMED, UNCLOSED_QUOTE
 
 _SNIFFED_BYTES, _HEADER_BYTES = 2**17, 2**14
 _MAX_FIELD_CHARACTERS = 2**22

@@ -11,8 +11,7 @@ from pyspark.sql import DataFrame, DataFrameReader, SparkSession, Window
 from pyspark.sql import functions as F
 
 from pipelines.errors import DataError
-from pipelines.inputs.config import EventSource
-from pipelines.readers.config import Source
+from pipelines.readers.config import DatedSource, Source
 from pipelines.readers.locations import Location, locate
 from pipelines.readers.table import MALFORMED, UNCLOSED_QUOTE, Table
 from pipelines.readers.values import text
@@ -53,7 +52,7 @@ def open_table(spark: SparkSession, source: Source, name: str) -> Table:
 
 @contextmanager
 def reading(label: str) -> Iterator[None]:
-    """Turn Spark's failures to read into a DataError. Their text may quote rows, so it is left."""
+    """Turn Spark's failures to read into a DataError. Their text is hidden: it may quote rows."""
     try:
         yield
     except (PySparkException, Py4JJavaError) as error:
@@ -86,7 +85,7 @@ def _read(spark: SparkSession, location: Location, source: Source, name: str) ->
         if location.format == "jsonl":
             return _read_json(reader, location, source)
         # Times without a zone cost a conversion per row, which is needless if they are in UTC.
-        zoned = isinstance(source, EventSource) and source.time_zone != "UTC"
+        zoned = isinstance(source, DatedSource) and source.time_zone != "UTC"
         with setting(spark, "spark.sql.parquet.inferTimestampNTZ.enabled", str(zoned)):
             return reader.parquet(location.pattern, mergeSchema=True)
 
@@ -101,7 +100,7 @@ def _read_json(reader: DataFrameReader, location: Location, source: Source) -> D
 
 
 def _fill_within(table: Table) -> Table:
-    """Copy values to the blank rows of the same key. Not downwards: row order means nothing."""
+    """Copy each value to the blank rows that share its key, wherever those rows stand."""
     filled = {}
     for key_name, names in table.source.fill_within.items():
         key = text(table.get(key_name, "fill_within"))

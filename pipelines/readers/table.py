@@ -12,9 +12,8 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DataType, StringType, StructType
 
 from pipelines.errors import DataError
-from pipelines.readers.config import ColumnName, Source
+from pipelines.readers.config import ColumnName, Source, simplify
 from pipelines.readers.locations import escape_glob
-from pipelines.sample.config import MARKER
 from pipelines.settings import Settings
 
 MALFORMED = "_gotogether_malformed"
@@ -22,7 +21,7 @@ MALFORMED = "_gotogether_malformed"
 ENTRY = "_gotogether_entry"
 """A column added when a row is repeated for each entry of its lists: the place of that entry."""
 UNCLOSED_QUOTE = "GOTOGETHER_UNCLOSED_QUOTE"
-"""The text of the error that they have Spark raise when rows would be lost uncounted."""
+"""The text of the error that Spark raises when an open quote has swallowed whole CSV rows."""
 
 
 class Field(NamedTuple):
@@ -57,13 +56,9 @@ class Table:
     @cached_property
     def fields(self) -> list[Field]:
         """Every column, and every field of a nested record under a dotted name."""
-        own = [field for field in self.frame.schema if field.name not in (MALFORMED, ENTRY, MARKER)]
+        own = [field for field in self.frame.schema if field.name not in (MALFORMED, ENTRY)]
         leaves = [leaf for f in own for leaf in _leaves(Field(f.name, quoted(f.name), f.dataType))]
         return [leaf.entry() for leaf in leaves] if ENTRY in self.frame.columns else leaves
-
-    @property
-    def synthetic(self) -> bool:
-        return MARKER in self.frame.columns
 
     @property
     def malformed(self) -> Column:
@@ -126,7 +121,7 @@ class Table:
         # The character may also be in the file itself, from some earlier accident.
         lines = self.frame.sparkSession.read.text([*map(escape_glob, self.text_files)])
         if self.source.encoding != "utf-8" or lines.where(~F.is_valid_utf8("value")).take(1):
-            raise wrong_encoding(self.label, self.source, self.name)
+            raise self.source.wrong_encoding(self.label, self.name)
 
     @property
     def listing(self) -> str:
@@ -134,18 +129,6 @@ class Table:
         if self.text_files and any(re.search(r"^\W*\d[\d\W]*$|\d{4}|@", name) for name in names):
             return "Its first row looks like data: it needs a header row that names the columns."
         return f"Its columns: {', '.join(names)}."
-
-
-def wrong_encoding(label: str, source: Source, name: str) -> DataError:
-    return DataError(
-        f"{label} is not {source.encoding} text. Name its encoding: "
-        f"--set {name}.encoding=windows-1252 (or utf-8, utf-16, shift_jis...)"
-    )
-
-
-def simplify(name: str) -> str:
-    """A column's name without what people vary: case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def quoted(name: str) -> Column:

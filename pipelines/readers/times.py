@@ -1,7 +1,6 @@
 """Times as epoch milliseconds, from timestamps, dates, epoch numbers or text."""
 
 import re
-from datetime import datetime
 from itertools import product
 
 from pyspark.errors import PySparkException
@@ -10,7 +9,8 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import DateType, NumericType, TimestampNTZType, TimestampType
 
 from pipelines.errors import DataError, UsageError
-from pipelines.inputs.config import EventSource
+from pipelines.readers.config import DatedSource
+from pipelines.readers.dates import CLOCKS, DATES, parse
 from pipelines.readers.table import Field, Table
 from pipelines.readers.values import text
 
@@ -18,22 +18,9 @@ _SAMPLE_ROWS = 200
 _ISO = r"^\d{4}-\d\d?-\d\d?([T ]|$)"
 _HAS_ZONE = r":\d\d(\.\d+)? ?([-+]\d|\p{Alpha})"
 _NUMBER = r"^\d+(\.\d*)?$"
-_DATES = (
-    *(
-        mark.join((*order, year))
-        for mark, order, year in product("/.-", ("dM", "Md"), ("yyyy", "yy"))
-    ),
-    *("yyyy/M/d", "yyyy.M.d", "d MMM yyyy", "d MMMM yyyy", "d-MMM-yyyy", "d-MMM-yy"),
-    *("MMM d, yyyy", "MMMM d, yyyy", "yyyy-M-d"),
-)
-_CLOCKS = ("", " H:mm", " H:mm:ss", " h:mm a", " h:mm:ss a", ", H:mm:ss", ", h:mm:ss a")
-_STRPTIME = {
-    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d"},
-    **{"H": "%H", "h": "%I", "mm": "%M", "ss": "%S", "a": "%p"},
-}
 
 
-def milliseconds(table: Table, field: Field, source: EventSource) -> Column:
+def milliseconds(table: Table, field: Field, source: DatedSource) -> Column:
     """Null where the time is missing or unreadable. Only text is sampled to learn its format."""
     zone = source.time_zone
     if isinstance(field.type, TimestampType):
@@ -83,7 +70,7 @@ def _checked_format(table: Table, value: Column, pattern: str, zone: str) -> Col
         table.frame.sparkSession.range(1).select(_formatted(F.lit("x"), pattern, zone)).collect()
     except PySparkException:
         raise UsageError(
-            f"Setting events.time_format: {pattern!r} is not a Spark datetime pattern, "
+            f"Setting {table.name}.time_format: {pattern!r} is not a Spark datetime pattern, "
             'such as "d/M/yyyy H:mm".'
         ) from None
     return _formatted(value, pattern, zone)
@@ -94,8 +81,8 @@ def _patterns(table: Table, field: Field) -> list[str]:
     value = text(field)
     rows = table.frame.select(value).where(value.isNotNull()).take(_SAMPLE_ROWS)
     sample = {row[0] for row in rows if not re.match(rf"{_NUMBER}|{_ISO}(?!.*[AP]M$)", row[0])}
-    known = (day + clock for day, clock in product(_DATES, _CLOCKS))
-    patterns = [pattern for pattern in known if any(_fits(each, pattern) for each in sample)]
+    known = (day + clock for day, clock in product(DATES, CLOCKS))
+    patterns = [pattern for pattern in known if any(parse(each, pattern) for each in sample)]
     day_first = [pattern for pattern in patterns if re.match(r"d\WM\W", pattern)]
     month_first = [pattern for pattern in patterns if re.match(r"M\Wd\W", pattern)]
     if day_first and month_first:
@@ -106,14 +93,6 @@ def _patterns(table: Table, field: Field) -> list[str]:
             year_first = re.sub(r"d(\WM\W)yy", r"yy\1d", pattern)
             raise _doubtful(table, field, {"day": pattern, "year": year_first})
     return patterns
-
-
-def _fits(written: str, pattern: str) -> bool:
-    try:
-        datetime.strptime(written, re.sub(r"(\w)\1*", lambda token: _STRPTIME[token[0]], pattern))
-    except ValueError:
-        return False
-    return True
 
 
 def _days_lead(table: Table, field: Field, day_first: list[str], month_first: list[str]) -> bool:
@@ -132,7 +111,8 @@ def _days_lead(table: Table, field: Field, day_first: list[str], month_first: li
 
 def _doubtful(table: Table, field: Field, readings: dict[str, str]) -> DataError:
     orders = " or ".join(f"{part}-first" for part in readings)
-    settings = (f'\n  {part} first: --set events.time_format="{p}"' for part, p in readings.items())
+    key = f"{table.name}.time_format"
+    settings = (f'\n  {part} first: --set {key}="{pattern}"' for part, pattern in readings.items())
     return DataError(
         f"In {table.label}, the dates in {field.name} could be {orders}. Say which:"
         + "".join(settings)

@@ -150,7 +150,7 @@ def test_the_sample_store_does_not_stand_in_for_forgotten_events(load, given):
         load(None, **given)
 
 
-def test_a_guest_who_signs_in_owns_the_cart_and_no_one_elses(load, write, kept):
+def test_a_customer_who_signs_in_owns_the_cart_and_no_one_elses(load, write, kept):
     lines = {
         "before": ("1", None), "after": ("1", "ann"), "again": ("2", "ann"),
         "stranger": ("3", None), "same_receipt_number": ("2", "bob"), "visit": (None, "bob"),

@@ -1,24 +1,20 @@
 """The cells of a small CSV file, in rows numbered as a spreadsheet shows them."""
 
 import csv
-import io
 import math
 import re
 from pathlib import Path
 
 from pipelines.errors import DataError, UsageError
-from pipelines.readers.sniffer import delimiter_and_escape
+from pipelines.readers.csv_dialect import Dialect, delimiter_and_escape
 
 
 def read_cells(file: str, encoding: str, columns: list[str]) -> dict[int, list[str]]:
     """Each row that is not blank, by its number. `columns` are the names to expect."""
     text = _read_text(file, encoding)
-    reader = csv.reader(
-        io.StringIO(text), delimiter=_delimiter(text, columns), skipinitialspace=True, strict=True
-    )
     rows: list[list[str]] = []
     try:
-        for row in reader:
+        for row in Dialect(_delimiter(text, columns)).rows(text, strict=True):
             rows.append([cell.replace("\u200b", "").strip() for cell in row])
     except csv.Error as error:
         raise DataError(f"{file}, row {len(rows) + 1}: {error}. Check its quotes.") from None

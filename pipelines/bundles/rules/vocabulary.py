@@ -4,17 +4,15 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 from difflib import get_close_matches
 
 import polars as pl
 
 from pipelines.bundles.rules.model import ATTRIBUTE_COLUMNS, Rule
 from pipelines.bundles.wording import Names, printable
+from pipelines.readers.dates import possible_dates
 
-_DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-_MIDNIGHT = r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? AM)$"
 _ROUNDED = r"\d([.,]\d+)?E\+\d+"
 
 
@@ -98,11 +96,7 @@ def _closest(text: str, known: Mapping[str, str]) -> str | None:
 
 def _date(column: str, text: str) -> date:
     """A date in any common form, as long as it can be read in only one way."""
-    parts = " ".join(re.findall(r"\w+", re.sub(_MIDNIGHT, "", text)))
-    readings = set()
-    for form in _DATE_FORMATS:
-        with suppress(ValueError):
-            readings.add(datetime.strptime(parts, form).date())
+    readings = possible_dates(text)
     if len(readings) == 1:
         return readings.pop()
     problem = f"could be {' or '.join(map(str, sorted(readings)))}" if readings else "is not a date"
