@@ -8,6 +8,7 @@ import polars as pl
 
 from pipelines.bundles.config import BundleConfig
 from pipelines.bundles.rules.model import Rules, first_match, objections
+from pipelines.bundles.substitutes import Substitutes, fill_slots
 from pipelines.tables import row_numbers
 
 
@@ -59,7 +60,7 @@ def judge(
     offers = offers.with_columns(verdict=_first_true(filters))
 
     open_rows = np.flatnonzero(offers["verdict"].is_null().to_numpy())
-    ranks, rivals = _fill_slots(driver, product, open_rows, substitutes, config.size)
+    ranks, rivals = fill_slots(driver, product, open_rows, substitutes, config.size)
     rank, rival = (pl.Series(x).replace(-1, None) for x in (ranks, rivals))
     outcomes = {
         Verdict.SHOWN: rank.is_not_null(),
@@ -81,34 +82,6 @@ def shown(offers: pl.DataFrame) -> pl.DataFrame:
     return offers.filter(pl.col("rank").is_not_null())
 
 
-class Substitutes:
-    """Two products stand in for each other if they share a type or a family, or are listed."""
-
-    def __init__(self, products: pl.DataFrame) -> None:
-        products, own = products.with_row_index(), pl.col("index")
-        groups = products.select(
-            pl.when(pl.col(name).is_null()).then(own).otherwise(own.min().over(name)).alias(name)
-            for name in ("product_type", "family")
-        )
-        self._types, self._families = (column.to_numpy() for column in groups)
-        listed = products.select("substitutes", row=own).explode("substitutes").drop_nulls()
-        rows, others = listed["row"].to_numpy(), row_numbers(products, listed["substitutes"])
-        self._listed = np.sort(self._key(rows, others.to_numpy()))
-
-    def test(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """For two arrays of row numbers."""
-        alike = self._types[first] == self._types[second]
-        alike |= self._families[first] == self._families[second]
-        if len(self._listed):
-            keys = self._key(first, second)
-            alike |= self._listed.take(self._listed.searchsorted(keys), mode="clip") == keys
-        return alike
-
-    @staticmethod
-    def _key(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)
-
-
 def _with_pins(
     reserves: pl.DataFrame, products: pl.DataFrame, rules: Rules, day: date
 ) -> pl.DataFrame:
@@ -127,21 +100,6 @@ def _with_pins(
     ).drop_nulls(["driver", "product"])
     offers = offers.with_columns(pin=first_match(offers, products, pins))
     return offers.filter(pl.col("pin").is_not_null() | pl.col("origin").is_not_null())
-
-
-def _fill_slots(
-    driver: np.ndarray, product: np.ndarray, rows: np.ndarray, substitutes: Substitutes, size: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """One slot a round: each driver takes its best open offer, which shuts out its substitutes."""
-    ranks, rivals = np.full((2, len(driver)), -1, np.int32)
-    for rank in range(1, size + 1):
-        is_best = np.diff(driver[rows], prepend=-1) != 0
-        ranks[rows[is_best]] = rank
-        winner = product[rows[is_best]][is_best.cumsum() - 1]
-        beaten = substitutes.test(winner, product[rows]) & ~is_best
-        rivals[rows[beaten]] = winner[beaten]
-        rows = rows[~(is_best | beaten)]
-    return ranks, rivals
 
 
 def _first_true(cases: dict) -> pl.Expr:

@@ -23,14 +23,14 @@ def run(args: Namespace) -> None:
         note=args.note,
     )
     context = republishing(live)
-    from pipelines.publishing.releases import change_rules  # while the JVM boots
+    from pipelines.publishing.publish import change_rules  # while the JVM boots
 
     def add(rules: Rules) -> Rules:
         others = [other for other in rules.blocks if other.product_id != product_id]
         return Rules(sheet=rules.sheet, blocks=[*others, block])
 
     slots = len(live.bundles(product_id=block.variants))
-    change_rules(context, f"block {product_id}", add)
+    change_rules(context.warehouse, context.spark, f"block {product_id}", add)
     print(f"Blocked, and taken out of {slots:,} bundles:")
     for product in live.products.filter(
         live.products["product_id"].is_in(block.variants)

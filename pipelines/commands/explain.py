@@ -29,28 +29,18 @@ def run(args: Namespace) -> None:
         print(f"    {wording.verdict(offer, name)}, with a score of {offer['score']:.4f}")
         print(f"    {wording.evidence(offer, name)}")
     if chosen.is_empty():
-        print(
-            f"  {priced(asked)}\n    {_why_absent(live, driver, asked, name)}"
-            if asked
-            else "  no bundle"
-        )
+        absent = asked and f"  {priced(asked)}\n    {_why_absent(live, driver, asked, name)}"
+        print(absent or "  no bundle")
 
 
 def _why_absent(live: Live, driver: Row, product: Row, name: Names) -> str:
     """Ask the selection what it would make of the pair, had it been offered."""
     run = live.warehouse.run(live.publish.live[driver["category"]])
-    pair = pl.DataFrame(
-        {
-            "driver_id": [driver["product_id"]],
-            "product_id": [product["product_id"]],
-            "origin": "none",
-        }
-    )
+    ids = {"driver_id": driver["product_id"], "product_id": product["product_id"]}
+    pair = pl.DataFrame([ids | {"origin": "none"}])
     rules = live.warehouse.rules()
     offers = judge(RESERVES.conform(pair), live.products, rules, run.config.bundles, live.day)
-    offer = offers.filter(driver_id=driver["product_id"], product_id=product["product_id"]).row(
-        0, named=True
-    )
+    offer = offers.filter(**ids).row(0, named=True)
     if offer["verdict"] in _FILTERS:
         return wording.verdict(offer, name)
     if product["graph"] != driver["graph"]:

@@ -9,9 +9,9 @@ from pipelines.warehouse.store import Warehouse
 
 def run(args: Namespace) -> None:
     context = republishing(Live(Warehouse(args.warehouse)))
-    from pipelines.publishing.releases import roll_back  # while the JVM boots
+    from pipelines.publishing.publish import roll_back  # while the JVM boots
 
-    restored = roll_back(context, args.category)
+    restored = roll_back(context.warehouse, context.spark, args.category)
     live = context.warehouse.latest_publish().live
     for category in restored:
         print(f"{category}: {f'back to run {live[category]}' if category in live else 'removed'}")

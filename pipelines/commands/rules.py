@@ -58,6 +58,11 @@ def _publish(live: Live, sheet: list[Rule], action: str) -> None:
     from pipelines.commands.runs import republishing
 
     context = republishing(live)
-    from pipelines.publishing.releases import change_rules  # while the JVM boots
+    from pipelines.publishing.publish import change_rules  # while the JVM boots
 
-    change_rules(context, action, lambda rules: Rules(sheet=sheet, blocks=rules.blocks))
+    change_rules(
+        context.warehouse,
+        context.spark,
+        action,
+        lambda rules: Rules(sheet=sheet, blocks=rules.blocks),
+    )

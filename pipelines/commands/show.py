@@ -26,11 +26,8 @@ def run(args: Namespace) -> None:
             print(f"  {slot['rank']}. {priced(name.row(slot['product_id']))}")
             print(f"     {evidence(slot, name)}")
         if bundle.is_empty():
-            print(
-                "  no bundle"
-                if driver["category"] in live.publish.live
-                else "  its category is not built"
-            )
+            is_built = driver["category"] in live.publish.live
+            print("  no bundle" if is_built else "  its category is not built")
         print()
     if len(found) > len(drivers):
         print(f"{len(found) - len(drivers):,} more products match. Add a word, or raise --limit.")

@@ -21,12 +21,12 @@ def run(args: Namespace) -> None:
             f"{product_id} is not blocked. `gotogether history` lists the blocks in force."
         )
     context = republishing(live)
-    from pipelines.publishing.releases import change_rules  # while the JVM boots
+    from pipelines.publishing.publish import change_rules  # while the JVM boots
 
     def lift(rules: Rules) -> Rules:
         return Rules(
             sheet=rules.sheet, blocks=[x for x in rules.blocks if x.product_id not in lifted]
         )
 
-    change_rules(context, f"unblock {product_id}", lift)
+    change_rules(context.warehouse, context.spark, f"unblock {product_id}", lift)
     print(f"Unblocked {', '.join(lifted)}, with any variants.")

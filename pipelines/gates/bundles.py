@@ -5,8 +5,9 @@ The invariants are counted afresh from the catalog, by other means than those th
 
 import polars as pl
 
-from pipelines.config import Config
+from pipelines.bundles.config import BundleConfig
 from pipelines.gates.checks import Check, Figure, Report, validate
+from pipelines.gates.config import GateConfig
 
 _MIN_LIVE_SLOTS = 20
 _INVARIANTS = {
@@ -25,11 +26,11 @@ def check_bundles(
     categories: list[str],
     live: pl.DataFrame,
     reranked: set[str],
-    config: Config,
+    config: BundleConfig,
+    gates: GateConfig,
     force: bool,
 ) -> Report:
     """Judge each category. `live` is what to compare with; `reranked` ones are meant to change."""
-    gates = config.gates
     checks = [
         *(
             Check(name, f"the number of {what}", high=0, invariant=True)
@@ -52,7 +53,9 @@ def check_bundles(
     return validate(checks, figures, force)
 
 
-def _violations(bundles: pl.DataFrame, products: pl.DataFrame, config: Config) -> pl.DataFrame:
+def _violations(
+    bundles: pl.DataFrame, products: pl.DataFrame, config: BundleConfig
+) -> pl.DataFrame:
     facts = products.select(
         "product_id", "product_type", "family", "price", "available", "substitutes"
     )
@@ -66,8 +69,8 @@ def _violations(bundles: pl.DataFrame, products: pl.DataFrame, config: Config) -
     def repeated(column: str) -> pl.Expr:
         return pl.col(column).is_not_null() & (pl.len().over("driver_id", column) > 1)
 
-    limit = config.bundles.max_price_ratio * pl.col("price_of_driver")
-    last_rank = pl.len().over("driver_id").clip(upper_bound=config.bundles.size)
+    limit = config.max_price_ratio * pl.col("price_of_driver")
+    last_rank = pl.len().over("driver_id").clip(upper_bound=config.size)
     broken = {
         "unknown_product": ~pl.col("available").fill_null(False),
         "substitute": shared("product_type")

@@ -1,5 +1,9 @@
-"""Which model the builds use."""
+"""Which model the builds use, and when another takes its place."""
 
+from pipelines.errors import GateError, UsageError
+from pipelines.evaluation.metrics import difference
+from pipelines.progress import log
+from pipelines.warehouse.records import PROMOTED, Run
 from pipelines.warehouse.store import Warehouse
 from pipelines.warehouse.tracking import Promoted, Tracker
 
@@ -11,3 +15,42 @@ def find_promoted(warehouse: Warehouse, tracker: Tracker, name: str | None) -> P
 
 def promoted_files(warehouse: Warehouse, tracker: Tracker, model: Promoted) -> dict[str, bytes]:
     return tracker.model_files(model.tracking_id)
+
+
+def promote(warehouse: Warehouse, tracker: Tracker, run: Run, force: bool) -> None:
+    """Make the run's model the one that builds use, if it is no worse than the present one."""
+    if run.config.method != "seal" or run.promoted_version or not warehouse.model(run.id):
+        raise UsageError(
+            f"Run {run.id} trained no model of the method seal, so there is none to promote."
+        )
+    name = warehouse.model_name(run.config.model_name)
+    with warehouse.root.lock("promotion"):
+        current = find_promoted(warehouse, tracker, name)
+        if current and current.tracking_id == run.tracking_id:
+            log.info(f"This run's model is promoted already, as version {current.version}.")
+        elif current and not force and not _is_no_worse(warehouse, tracker, run, current):
+            log.info(f"Kept version {current.version} of {name}.")
+        else:
+            tags = {"seen_until": str(run.seen_until), "forced": str(force)}
+            version = tracker.promote(name, run.tracking_id, tags)
+            log.info(f"Promoted as version {version} of {name}.")
+
+
+def _is_no_worse(warehouse: Warehouse, tracker: Tracker, run: Run, current: Promoted) -> bool:
+    """By what scores aim at: hits, less the configured share of chance."""
+    new, old = (warehouse.evaluation(run.id, method) for method in ("seal", PROMOTED))
+    compared = tracker.find(run.tracking_id).data.tags.get("compared_with") == current.version
+    if new is None or old is None or not compared:
+        raise GateError(
+            f"Run {run.id} was not measured against version {current.version} on carts that "
+            "neither model has seen. Run `gotogether evaluate` once there are some, or --force."
+        )
+    hits, beyond = (difference(old, new, metric) for metric in ("hits", "beyond_chance"))
+    if not (hits and beyond):
+        raise GateError(f"Run {run.id} has no held-out carts to compare the models on.")
+    log.info(
+        f"Against version {current.version}: "
+        f"hits {hits[0]:+.3f}, beyond chance {beyond[0]:+.3f} per 100 carts of a driver."
+    )
+    share = run.config.ranking.chance_share
+    return (1 - share) * hits[0] + share * beyond[0] >= 0

@@ -1,22 +1,22 @@
 """The one way into `bundles`: lock, read the rules, select, check, and commit once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import NamedTuple
 
 import polars as pl
+from pyspark.sql import SparkSession
 
+from pipelines.bundles.rules.model import Rules
+from pipelines.errors import GateError
 from pipelines.gates.bundles import check_bundles
 from pipelines.gates.checks import Report
+from pipelines.publishing.releases import Changes, previous_releases
 from pipelines.publishing.scored import Scored
-from pipelines.stages.context import Context
 from pipelines.tables import BUNDLES
 from pipelines.warehouse import spark_io
-from pipelines.warehouse.records import Publish, Release, by_run
+from pipelines.warehouse.records import Publish, by_run
 from pipelines.warehouse.store import PUBLISH_KEY, Warehouse
-
-Changes = dict[str, list[Release]]
-"""The new releases of each category that a publish rewrites."""
 
 
 class Published(NamedTuple):
@@ -26,23 +26,27 @@ class Published(NamedTuple):
     bundles: pl.DataFrame
     report: Report
 
+    def require_passed(self, unscored: Sequence[str] = ()) -> None:
+        problems = [self.report.complaint()] if self.report.failures else []
+        if problems := problems + [f"  {category}: not scored" for category in unscored]:
+            heading = "These categories failed, and keep their live bundles:"
+            raise GateError("\n".join([heading, *problems]))
+
 
 def publish(
-    context: Context,
+    warehouse: Warehouse,
+    spark: SparkSession | None,
     action: str,
     plan: Callable[[Publish], Changes],
     *,
     compare: bool = False,
     force: bool = False,
     forced_inputs: tuple[str, ...] = (),
-    dry_run: bool = False,
 ) -> Published:
     """Make the changes that `plan` derives from the latest publish, in the categories that pass.
 
-    `compare` also judges the new bundles against the live ones.
+    `compare` also judges the new bundles against the live ones. Without `spark` it is a dry run.
     """
-    warehouse = context.warehouse
-    spark = None if dry_run else context.spark  # started first, to keep the lock short
     with warehouse.root.lock(BUNDLES.name):
         latest = warehouse.latest_publish()
         changes = plan(latest)
@@ -63,6 +67,22 @@ def publish(
     return Published(passed, bundles, report)
 
 
+def change_rules(
+    warehouse: Warehouse, spark: SparkSession, action: str, change: Callable[[Rules], Rules]
+) -> None:
+    """Save the rules first: from then on, any publish obeys them, even if this one fails."""
+    with warehouse.root.lock(BUNDLES.name):
+        warehouse.save_rules(change(warehouse.rules()))
+    result = publish(warehouse, spark, action, lambda now: {c: now.releases[c] for c in now.live})
+    result.require_passed()
+
+
+def roll_back(warehouse: Warehouse, spark: SparkSession, asked: list[str]) -> list[str]:
+    result = publish(warehouse, spark, "rollback", lambda x: previous_releases(warehouse, x, asked))
+    result.require_passed()
+    return result.categories
+
+
 def _select(
     warehouse: Warehouse, runs: dict[str, str], latest: Publish, compare: bool, force: bool
 ) -> tuple[pl.DataFrame, Report]:
@@ -80,8 +100,16 @@ def _select(
             )
             for category in live_categories
         }
+        config = run.config
         outcomes += check_bundles(
-            bundles, scored.products, categories, live, reranked, run.config, force
+            bundles,
+            scored.products,
+            categories,
+            live,
+            reranked,
+            config.bundles,
+            config.gates,
+            force,
         ).outcomes
         selected.append(bundles)
     return pl.concat(selected), Report(outcomes, force)

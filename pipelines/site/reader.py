@@ -1,14 +1,13 @@
 """Bundles looked up in a site's own process, from arrays in memory."""
 
-from collections.abc import Container, Iterable, Iterator
-from itertools import islice
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from pipelines.bundles.selection import Substitutes
+from pipelines.bundles.substitutes import Substitutes, fill_slots
 from pipelines.errors import UsageError
 from pipelines.publishing.live import Live
 from pipelines.site.export import KINDS, allowed
@@ -17,13 +16,13 @@ from pipelines.warehouse.store import Warehouse
 
 _SOURCES = ("pinned", "observed", "predicted")
 _OFFER = ("driver_id", "product_id", "rank", "score", "source")
-_BATCH = 32
+_FIRST_LOOK = 32
 _PIN_STRENGTH = 1e15
 """Above any sum of scores, and low enough for a float to tell consecutive pins apart."""
 
 
 class GoTogether(NamedTuple):
-    """`source` says how the product is tied to `driver_id`, the driver that speaks most for it."""
+    """`source` says how the product is tied to `driver_id`, the driver that scores it highest."""
 
     product_id: str
     score: float
@@ -100,7 +99,7 @@ class Reader:
         if isinstance(exclude, str) or not isinstance(exclude, Container):
             raise TypeError(f"exclude takes a set or a list of product ids, not {exclude!r}.")
         offers, totals = self._ranked(drivers)
-        places = islice(self._diverse(self._product[offers], drivers, exclude), size)
+        places = self._diverse(self._product[offers], drivers, exclude, size)
         return [self._describe(offers[place], totals[place]) for place in places]
 
     def _ranked(self, drivers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,18 +118,18 @@ class Reader:
         return offers[strongest[best]], totals[best]
 
     def _diverse(
-        self, products: np.ndarray, taken: np.ndarray, exclude: Container[str]
-    ) -> Iterator[int]:
-        """The places of the products that stand in for nothing taken, nor for one before them."""
-        alike = self._substitutes.test
-        for start in range(0, len(products), _BATCH):  # most carts need only the first batch
-            batch = products[start : start + _BATCH]
-            is_open = alike(batch[:, None], taken).sum(axis=1) == 0
-            for place, product in enumerate(batch):
-                if is_open[place] and self._ids[product] not in exclude:
-                    yield start + place
-                    is_open &= ~alike(batch, product)
-                    taken = np.append(taken, product)
+        self, products: np.ndarray, cart: np.ndarray, exclude: Container[str], size: int
+    ) -> np.ndarray:
+        """The places of the products that fill the slots. The first few nearly always do."""
+        best = products[:_FIRST_LOOK]
+        while True:
+            is_open = ~self._substitutes.test(best[:, None], cart).any(axis=1)
+            is_open &= np.array([self._ids[row] not in exclude for row in best.tolist()], bool)
+            rows = is_open.nonzero()[0]
+            ranks, _ = fill_slots(np.zeros_like(best), best, rows, self._substitutes, size)
+            if len(places := (ranks > 0).nonzero()[0]) == size or len(best) == len(products):
+                return places
+            best = products[: 4 * len(best)]
 
     def _describe(self, offer: int, total: float) -> GoTogether:
         product, driver = self._ids[self._product[offer]], self._ids[self._driver[offer]]

@@ -9,7 +9,7 @@ from pipelines.config import Config, validate
 from pipelines.inputs.summary import InputSummary
 
 PROMOTED = "promoted"
-"""The registry's alias for the model that builds use, and its rung in an evaluation."""
+"""The registry's alias for the model that builds use, and its name in an evaluation."""
 
 
 def now() -> datetime:
@@ -63,7 +63,7 @@ class Run(BaseModel):
 
 
 class Release(BaseModel):
-    """A category's bundles come from `run_id` since the publish numbered `since`. None: it left."""
+    """A category's bundles come from `run_id` since publish number `since`. None: it has none."""
 
     run_id: str | None
     since: int

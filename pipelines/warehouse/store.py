@@ -119,16 +119,16 @@ class Warehouse:
             folder.write(f"model/{name}", content)
         folder.write("model_files.json", json.dumps(sorted(files)))
 
-    def evaluation(self, run_id: str, rung: str) -> pl.DataFrame | None:
-        """A rung's sums per driver, if the run was evaluated with it."""
-        content = self.run_folder(run_id).read(f"evaluation/{rung}.parquet")
+    def evaluation(self, run_id: str, method: str) -> pl.DataFrame | None:
+        """A method's sums per driver, if the run was evaluated with it."""
+        content = self.run_folder(run_id).read(f"evaluation/{method}.parquet")
         return pl.read_parquet(content) if content else None
 
-    def save_evaluation(self, run_id: str, rungs: dict[str, pl.DataFrame]) -> None:
-        for rung, drivers in rungs.items():
+    def save_evaluation(self, run_id: str, methods: dict[str, pl.DataFrame]) -> None:
+        for method, drivers in methods.items():
             content = io.BytesIO()
             drivers.write_parquet(content)
-            self.run_folder(run_id).write(f"evaluation/{rung}.parquet", content.getvalue())
+            self.run_folder(run_id).write(f"evaluation/{method}.parquet", content.getvalue())
 
     def model_name(self, configured: str | None) -> str:
         """The name of this warehouse's model in the registry."""

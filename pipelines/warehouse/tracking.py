@@ -4,10 +4,9 @@ import logging
 import os
 import re
 import shlex
-import sqlite3
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -25,6 +24,7 @@ from mlflow.entities import Metric, Param  # noqa: E402
 from mlflow.exceptions import MlflowException  # noqa: E402
 
 from pipelines.errors import PipelineError, UsageError  # noqa: E402
+from pipelines.warehouse.files import Folder  # noqa: E402
 from pipelines.warehouse.records import PROMOTED  # noqa: E402
 from pipelines.warehouse.store import Warehouse  # noqa: E402
 
@@ -47,8 +47,8 @@ class Tracker:
     """The tracking store that MLFLOW_TRACKING_URI names, or else SQLite in the warehouse."""
 
     def __init__(self, warehouse: Warehouse) -> None:
-        self._warehouse = warehouse
         given = os.environ.get("MLFLOW_TRACKING_URI")
+        self._warehouse, self._is_own = warehouse, not given
         if not given and not warehouse.root.is_local:
             raise UsageError(
                 f"{warehouse.uri} is remote, so set MLFLOW_TRACKING_URI to a tracking server."
@@ -61,14 +61,7 @@ class Tracker:
         with warehouse.root.lock("mlflow"), self._explained():
             self._client = MlflowClient(self.uri, self.uri)
             name = os.environ.get("MLFLOW_EXPERIMENT_NAME", EXPERIMENT)
-            found = self._client.get_experiment_by_name(name)
-            self._experiment = (
-                found.experiment_id
-                if found
-                else self._client.create_experiment(name, artifacts, _TAGS)
-            )
-            if found and not given and found.artifact_location != artifacts:
-                self._follow_move(found.artifact_location, str(artifacts))
+            self._experiment = self._open_experiment(name, artifacts)
 
     def start(self, run_id: str, settings: Mapping[str, Any], tags: dict[str, str]) -> str:
         """Returns the tracking id. An attempt that was cut short is marked as failed."""
@@ -100,11 +93,11 @@ class Tracker:
         self, tracking_id: str, files: Mapping[str, bytes | str], folder: str | None = None
     ) -> None:
         with self._explained(), TemporaryDirectory() as scratch:
+            target = Folder(self._artifacts(tracking_id) if self._is_own else scratch)
             for name, content in files.items():
-                Path(scratch, name).write_bytes(
-                    content.encode() if isinstance(content, str) else content
-                )
-            self._client.log_artifacts(tracking_id, scratch, folder)
+                target.write(f"{folder or '.'}/{name}", content)
+            if not self._is_own:
+                self._client.log_artifacts(tracking_id, scratch)
 
     def finish(self, tracking_id: str, succeeded: bool) -> None:
         with self._explained():
@@ -114,12 +107,15 @@ class Tracker:
         """The latest MLflow run with this run id as its name, or with this tracking id."""
         self._warehouse.run_folder(name)  # refuses anything that could not stand in a filter
         with self._explained():
+            experiments = [self._experiment]
+            if self._is_own:  # those from before a move, too
+                experiments = [x.experiment_id for x in self._client.search_experiments()]
             for attribute in ("run_name", "run_id"):
                 if runs := self._client.search_runs(
-                    [self._experiment], f"attributes.{attribute} = '{name}'"
+                    experiments, f"attributes.{attribute} = '{name}'"
                 ):
                     return runs[0]
-            latest = self._client.search_runs([self._experiment], max_results=10)
+            latest = self._client.search_runs(experiments, max_results=10)
         raise UsageError(
             f"There is no run {name}. The latest: {', '.join(x.info.run_name for x in latest)}."
         )
@@ -138,7 +134,9 @@ class Tracker:
 
     def model_files(self, tracking_id: str) -> dict[str, bytes]:
         with self._explained(), TemporaryDirectory() as scratch:
-            folder = Path(self._client.download_artifacts(tracking_id, "model", scratch))
+            folder = Path(self._artifacts(tracking_id), "model")
+            if not self._is_own:
+                folder = Path(self._client.download_artifacts(tracking_id, "model", scratch))
             return {path.name: path.read_bytes() for path in folder.iterdir()}
 
     def promote(self, model_name: str, tracking_id: str, tags: dict[str, str]) -> str:
@@ -149,7 +147,7 @@ class Tracker:
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":
                     raise
-            source = f"{self._client.get_run(tracking_id).info.artifact_uri}/model"
+            source = f"{self._artifacts(tracking_id)}/model"
             version = self._client.create_model_version(
                 model_name, source, tracking_id, tags
             ).version
@@ -164,16 +162,21 @@ class Tracker:
         command = f"MLFLOW_DISABLE_TELEMETRY=true mlflow ui --backend-store-uri {store}"
         return f"{command}\n  then open http://127.0.0.1:5000{page}"
 
-    def _follow_move(self, old: str, new: str) -> None:
-        """MLflow stores absolute paths, and has no call to change them when a folder moves."""
-        paths = {
-            "experiments": "artifact_location",
-            "runs": "artifact_uri",
-            "model_versions": "source",
-        }
-        with closing(sqlite3.connect(f"{self._warehouse.uri}/mlflow.db", timeout=30)) as db, db:
-            for table, column in paths.items():
-                db.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))
+    def _open_experiment(self, name: str, artifacts: str | None) -> str:
+        """An experiment's folder is an absolute path, so a moved warehouse starts a new one."""
+        found = self._client.get_experiment_by_name(name)
+        if found and self._is_own and found.artifact_location != artifacts:
+            moved = f"{name}, before move {found.experiment_id}"
+            self._client.rename_experiment(found.experiment_id, moved)
+        elif found:
+            return found.experiment_id
+        return self._client.create_experiment(name, artifacts, _TAGS)
+
+    def _artifacts(self, tracking_id: str) -> str:
+        """Where a run's files are now. MLflow knows only where they were when it began."""
+        if self._is_own:
+            return f"{self._warehouse.uri}/mlartifacts/{tracking_id}/artifacts"
+        return self._client.get_run(tracking_id).info.artifact_uri
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

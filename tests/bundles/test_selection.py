@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pipelines.bundles.config import BundleConfig
 from pipelines.bundles.rules.model import Rules
 from pipelines.bundles.selection import judge, shown
-from pipelines.config import Config
 from pipelines.gates.bundles import check_bundles
+from pipelines.gates.config import GateConfig
 from pipelines.tables import BUNDLES, PRODUCTS, RESERVES
 
 IDS = list("abcdefgh")
@@ -84,5 +84,5 @@ def test_what_is_selected_passes_the_gate_and_the_rest_says_why():
     assert offers.filter(product_id="f")["rival_id"].item() == "e"
     nothing = BUNDLES.schema.to_frame()
     assert not check_bundles(
-        shown(offers), products, ["c"], nothing, set(), Config(), False
+        shown(offers), products, ["c"], nothing, set(), BundleConfig(), GateConfig(), False
     ).failures

@@ -1,8 +1,9 @@
 import polars as pl
 import pytest
 
-from pipelines.config import Config
+from pipelines.bundles.config import BundleConfig
 from pipelines.gates.bundles import check_bundles
+from pipelines.gates.config import GateConfig
 from pipelines.tables import BUNDLES, PRODUCTS
 
 IDS = [str(i) for i in range(40)]
@@ -29,7 +30,9 @@ def changed(frame, row, **values):
 
 
 def failed(new, products=CATALOG, force=False, reranked=()):
-    report = check_bundles(new, products, ["c"], bundles(), set(reranked), Config(), force)
+    report = check_bundles(
+        new, products, ["c"], bundles(), set(reranked), BundleConfig(), GateConfig(), force
+    )
     return [outcome.check.name for outcome in report.failures]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pipelines.bundles.rules.model import Rule
-from pipelines.bundles.selection import Substitutes
+from pipelines.bundles.substitutes import Substitutes
 
 
 def futile_pins(
