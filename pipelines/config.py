@@ -1,13 +1,13 @@
 """The whole config, and how a file and `--set` flags are laid over the defaults."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, create_model
 
 from pipelines.bundles.config import BundleConfig
 from pipelines.errors import UsageError
@@ -15,7 +15,9 @@ from pipelines.evaluation.config import EvaluationConfig
 from pipelines.gates.config import GateConfig
 from pipelines.graphs.config import CartConfig, GraphConfig
 from pipelines.inputs.config import InputConfig
-from pipelines.ranking.config import Method, ModelConfig, RankingConfig
+from pipelines.ranking.config import ModelConfig, RankingConfig
+from pipelines.ranking.method import Method
+from pipelines.ranking.methods import METHODS, MethodName
 
 Layer = dict[str, Any]
 
@@ -23,7 +25,7 @@ Layer = dict[str, Any]
 class Config(InputConfig):
     """Every setting of a run."""
 
-    method: Method = Method.SEAL
+    method: MethodName = "seal"
     """One of best_sellers, attribute_rules, co_cart, padded, seal_edges or seal."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Seeds training. The same input and seed give the same bundles."""
@@ -39,6 +41,15 @@ class Config(InputConfig):
     retention_days: float = Field(default=7, ge=0)
     """Runs and table versions older than this are removed, except the live and previous runs.
     Keep it well above the time that a build takes."""
+
+    def ranker(self, name: str | None = None) -> Method:
+        """The method of this name, or else `method`, with its settings."""
+        method = METHODS[name or self.method]
+        return method(self.ranking, method.section and getattr(self, method.section[0]))
+
+
+_SECTIONS: Layer = {x.section[0]: (type(x.section[1]), x.section[1]) for x in METHODS.values() if x.section}
+Config = create_model("Config", __base__=Config, __module__=__name__, **_SECTIONS)  # type: ignore[misc]
 
 
 def validate(layer: Layer) -> Config:
@@ -78,7 +89,7 @@ def read_file(name: str) -> Layer:
 
 def parse_assignments(assignments: Iterable[str]) -> Layer:
     """Turn `a.b=c` flags into nested settings. Values stay text unless they are YAML lists."""
-    layers: list[Any] = []
+    values = {}
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
@@ -87,7 +98,15 @@ def parse_assignments(assignments: Iterable[str]) -> Layer:
             value = yaml.safe_load(text) if text == "null" or text[:1] in ("[", "{") else text
         except yaml.YAMLError:
             raise UsageError(f"--set {key}: {text!r} is not a valid list or mapping.") from None
-        for part in reversed(key.strip().split(".")):
+        values[key.strip()] = value
+    return nested(values)
+
+
+def nested(settings: Mapping[str, Any]) -> Layer:
+    """Settings under dotted keys, as nested ones."""
+    layers = []
+    for key, value in settings.items():
+        for part in reversed(key.split(".")):
             value = {part: value}
         layers.append(value)
     return merge(*layers)

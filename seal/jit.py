@@ -1,13 +1,51 @@
-"""How this package compiles its loops: cached on disk, on one thread, without the GIL."""
+"""How loops are compiled: cached on disk, on one thread, without the GIL."""
 
+import hashlib
+import re
 from collections.abc import Callable
-from typing import TypeVar, cast
+from functools import cache, partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal, TypeVar, cast
 
-from numba import njit
+import numba
+from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable)
 
 
-def kernel(function: Function) -> Function:
-    """Compile `function`. Index with unsigned integers where it is hot: they never wrap around."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+def kernel(function: Function, inline: Literal["never", "always"] = "never") -> Function:
+    """Compile `function`. Index with unsigned integers where it is hot: they never wrap around.
+
+    numba notices an edit only in a kernel's own file, though the helpers, types and constants of
+    other files are compiled into it. So the cache's folder is named after all of those files.
+    """
+    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", inline=inline)
+    usual = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    folder = Path(usual or user_cache_path("gotogether") / "kernels", _digest(function.__module__))
+    numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
+    try:
+        return cast(Function, compiler(function))
+    finally:
+        numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
+
+
+inlined = partial(kernel, inline="always")
+
+
+@cache
+def _digest(module: str) -> str:
+    """Of a module's source, and that of every module with kernels that it imports names from."""
+    source, package = _source(module), module.partition(".")[0]
+    imported = re.findall(rf"^from ((?:{package}|seal)\.[\w.]+) import", source, re.MULTILINE)
+    parts = (
+        _digest(name) if "seal.jit" in _source(name) and name != __name__ else _source(name)
+        for name in imported
+    )
+    return hashlib.sha256("".join([source, *parts]).encode()).hexdigest()[:16]
+
+
+@cache
+def _source(module: str) -> str:
+    spec = find_spec(module)
+    return Path(spec.origin).read_text("utf-8") if spec and spec.origin else ""

@@ -3,14 +3,17 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.commands.options import settings_from
+from pipelines.commands.options import overrides_from
 from pipelines.config import parse_assignments, validate
 from pipelines.errors import UsageError
+from pipelines.overrides import given_settings
 from pipelines.reference import reference
 
 
 def given(remembered, *assignments, **flags):
-    return settings_from(Namespace(set=assignments, **flags), remembered)
+    return given_settings(
+        remembered, flags.get("config"), overrides_from(Namespace(set=assignments, **flags))
+    )
 
 
 def test_one_setting_leaves_its_neighbours_at_their_defaults():

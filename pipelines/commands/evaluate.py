@@ -5,22 +5,15 @@ from argparse import Namespace
 import polars as pl
 
 from pipelines.commands.runs import begin
+from pipelines.stages.runs import evaluate
 
 _OVERALL = ("hit_rate", "recall", "ndcg", "filled", "type_diversity", "best_seller_share")
 
 
 def run(args: Namespace) -> None:
     context, request = begin(args, hold_out=True)
-    # Imported while the JVM boots.
-    from pipelines.stages.evaluate import evaluate
-    from pipelines.stages.graphs import build_graphs
-    from pipelines.stages.score import score
-    from pipelines.stages.train import train
-
-    built = build_graphs(context, request)
-    train(context, built)
-    score(context, built, [])
-    _print_ladder(evaluate(context, built))
+    built, figures = evaluate(context, request)
+    _print_ladder(figures)
     if built.inputs.synthetic:
         print("These figures are of the synthetic sample store, and say nothing of a real shop.")
     print(f"MLflow: {context.tracker.how_to_open(built.tracking_id)}")

@@ -4,7 +4,7 @@ from datetime import date
 
 from pydantic import Field
 
-from pipelines.ranking.config import Method
+from pipelines.ranking.methods import METHODS, MethodName
 from pipelines.settings import Settings
 
 
@@ -13,7 +13,7 @@ class EvaluationConfig(Settings):
 
     holdout_share: float = Field(default=0.15, gt=0, lt=1)
     """The latest share of the window's lines, in whole days. Undated carts are drawn at random."""
-    methods: list[Method] = list(Method)
+    methods: list[MethodName] = list(METHODS)
     """The rungs of the ladder. The run's own `method` is always among them."""
     first_day: date | None = None
     """The first day that is held out, in place of `holdout_share`."""

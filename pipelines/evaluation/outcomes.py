@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from numba import njit
 from pyspark import Broadcast
 from pyspark.sql import functions as F
 
@@ -19,6 +18,7 @@ from pipelines.graphs.nodes import Nodes
 from pipelines.inputs.event_arrays import Events
 from pipelines.inputs.event_blocks import EventBlocks
 from pipelines.spark.arrow import Batches, to_polars
+from seal.jit import kernel
 
 _OF_PRODUCT = ("history", "views", "after", "before", "open_views")
 
@@ -76,7 +76,7 @@ def _sum(
     yield pa.record_batch([present, *(column[present] for column in columns)], ["item", *names])
 
 
-@njit(cache=True)
+@kernel
 def _score_views(
     lines: Lines, views: np.ndarray, nodes: Nodes, bundles: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

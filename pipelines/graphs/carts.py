@@ -6,10 +6,10 @@ Memory: about 100 bytes per event.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pipelines.inputs.event_arrays import Events, bounds, taken
 from pipelines.inputs.event_kinds import EventKind
+from seal.jit import inlined, kernel
 
 _NEVER = np.iinfo(np.int64).min
 _KINDS = len(EventKind)
@@ -57,7 +57,7 @@ def to_carts(events: Events, visit_gap_minutes: float) -> Carts:
     )
 
 
-@njit(cache=True)
+@kernel
 def _arrange(order: np.ndarray, headers: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
     """Refine `order`, sorted by customer, into carts. Returns their starts and customers."""
     owners, keys, times = headers["customer"][order], headers["cart"], headers["time"]
@@ -80,7 +80,7 @@ def _arrange(order: np.ndarray, headers: np.ndarray, gap: int) -> tuple[np.ndarr
     return starts[: carts + 1], customers[:carts]
 
 
-@njit(cache=True)
+@kernel
 def _sort_by(rows: np.ndarray, keys: np.ndarray) -> None:
     """A stable sort in place. Most lists are short, and inserting allocates nothing."""
     if len(rows) > _SHORT_CART:
@@ -94,7 +94,7 @@ def _sort_by(rows: np.ndarray, keys: np.ndarray) -> None:
         rows[at] = row
 
 
-@njit(cache=True)
+@kernel
 def _lines(
     entries: np.ndarray,
     times: np.ndarray,
@@ -147,14 +147,14 @@ def _lines(
     return out[0, :size], out[1, :size], out[2, :size], out[3, :size]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _stays(latest: np.ndarray, slot: int) -> bool:
     """Given the last time of each kind of event: was the product viewed, bought or left in?"""
     viewed, added, purchased, removed = latest[slot]
     return viewed > _NEVER or purchased > _NEVER or added > removed
 
 
-@njit(cache=True)
+@kernel
 def neighbours(lines: Lines) -> tuple[np.ndarray, np.ndarray]:
     """How many lines of its cart come before, and after, each line. Ties count on both sides."""
     before, after = np.empty_like(lines.item), np.empty_like(lines.item)
@@ -171,7 +171,7 @@ def neighbours(lines: Lines) -> tuple[np.ndarray, np.ndarray]:
     return before, after
 
 
-@njit(cache=True)
+@kernel
 def repeats(customer: np.ndarray, key: np.ndarray, counted: np.ndarray) -> np.ndarray:
     """For each line, how many counted lines its customer has with the same key."""
     out, key = np.empty(len(key), np.int32), key.view(np.uint32)
@@ -195,7 +195,7 @@ def first_time(lines: Lines, later: np.ndarray) -> np.ndarray:
     return later & (repeats(lines.customer, lines.item, ~later) == 0)
 
 
-@njit(cache=True, inline="always")
+@inlined
 def run_end(values: np.ndarray, start: int, limit: int) -> int:
     """Where the run of equal values that begins at `start` ends."""
     end = start + 1

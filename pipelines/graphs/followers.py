@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pipelines.graphs.carts import Lines, run_end
+from seal.jit import kernel
 
 
 class Followers(NamedTuple):
@@ -16,7 +16,7 @@ class Followers(NamedTuple):
     high: np.ndarray
 
 
-@njit(cache=True)
+@kernel
 def followers(lines: Lines, graph: np.ndarray) -> Followers:
     """Sort each cart by graph, keeping its order, so that a line's followers are one slice."""
     size, step = len(lines.item), lines.step

@@ -8,11 +8,11 @@ product's taste is the mean place of its customers.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array, diags_array
 
 from pipelines.graphs.carts import Lines
 from pipelines.graphs.pairs import ONE
+from seal.jit import kernel
 
 BASIS_PRODUCTS = 30_000
 # Imagined purchases and customers, which draw small counts towards the average.
@@ -63,7 +63,7 @@ def _bought(lines: Lines, size: int) -> csr_array:
     return csr_array((np.ones(len(items), np.float32), items, offsets), (len(offsets) - 1, size))
 
 
-@njit(cache=True)
+@kernel
 def _distinct(lines: Lines, size: int) -> tuple[np.ndarray, np.ndarray]:
     offsets = np.zeros(lines.customer[-1] + 2 if len(lines.item) else 1, np.int32)
     items, buyer, found = np.empty_like(lines.item), np.full(size, -1, np.int32), 0

@@ -83,7 +83,8 @@ class EdgeList(NamedTuple):
 class PaddedGraph:
     """From `by_graph`'s rows of one period, and the similar items. Nodes are product rows."""
 
-    def __init__(self, products: pl.DataFrame, rows: pl.DataFrame) -> None:
+    def __init__(self, products: pl.DataFrame, rows: pl.DataFrame, max_price_ratio: float) -> None:
+        self.max_price_ratio = max_price_ratio
         self.products, self.size, self.nodes = products, len(products), Nodes.of(products)
         by_kind = rows.partition_by("kind", as_dict=True)
         self.own, self.brand, self.type, co_viewed, similar = (

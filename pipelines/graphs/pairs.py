@@ -8,10 +8,10 @@ on how the customers were split.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pipelines.graphs.carts import Lines, run_end
 from pipelines.graphs.followers import Followers
+from seal.jit import kernel
 
 ONE = 1024
 """The fixed-point weight of one cart."""
@@ -38,7 +38,7 @@ def capped(count: np.ndarray, cap: float) -> np.ndarray:
     return (ONE * np.minimum(1, cap / counts)).astype(np.int32).take(count)
 
 
-@njit(cache=True)
+@kernel
 def count(
     lines: Lines, follow: Followers, views: Views, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +74,7 @@ def count(
     return sums, edges[:used]
 
 
-@njit(cache=True)
+@kernel
 def _add_up(
     lines: Lines, follow: Followers, views: Views, size: int
 ) -> tuple[np.ndarray, np.ndarray, np.int64]:
@@ -95,7 +95,7 @@ def _add_up(
     return sums, followed[:found], pairs
 
 
-@njit(cache=True)
+@kernel
 def _by_source(
     lines: Lines, follow: Followers, views: Views, followed: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -113,7 +113,7 @@ def _by_source(
     return starts, ordered
 
 
-@njit(cache=True)
+@kernel
 def merge(
     sources: np.ndarray,
     offsets: np.ndarray,

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from seal.jit import inlined
 
 
 class Rows(NamedTuple):
@@ -27,7 +28,7 @@ class Rows(NamedTuple):
         return np.arange(len(self.columns)) - self.offsets[self.row_of_entry()]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def keep_best(
     items: np.ndarray, values: np.ndarray, start: int, held: int, room: int, item: int, value: float
 ) -> int:

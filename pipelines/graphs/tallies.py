@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 from scipy.sparse import csr_array
 
 from pipelines.graphs import pairs
@@ -16,6 +15,7 @@ from pipelines.graphs.followers import followers
 from pipelines.graphs.item_factors import TASTE_PRIOR, Basis, summed_places
 from pipelines.graphs.nodes import Kind, Nodes, Period
 from pipelines.graphs.periods import Timeline
+from seal.jit import kernel
 
 # A product's share of all the lines that follow another, and of recent sales by half-life in days.
 _HALF_LIVES = {"share_month": 30, "share_week": 7}
@@ -106,7 +106,7 @@ class _Counter:
         return Tally(nodes, edges, taste, self.shares.sum(axis=0))
 
 
-@njit(cache=True)
+@kernel
 def _shares(
     lines: Lines, popularity: np.ndarray, before: np.ndarray, decay: np.ndarray, size: int
 ) -> np.ndarray:

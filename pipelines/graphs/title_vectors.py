@@ -2,9 +2,9 @@
 
 import numpy as np
 import polars as pl
-from numba import njit
 
 from pipelines.graphs.sparse_rows import Rows, keep_best
+from seal.jit import kernel
 
 REACH = 48
 """A word links a product to this many on each side of it in the word's list, so the search is
@@ -61,7 +61,7 @@ def nearest(products: pl.DataFrame, vectors: Rows, wanted: np.ndarray, count: in
     return Rows(offsets, order[found], cosines.clip(max=1))
 
 
-@njit(cache=True)
+@kernel
 def _nearest(
     vectors: Rows, lists: Rows, place: np.ndarray, wanted: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -89,7 +89,7 @@ def _nearest(
     return offsets, best[: offsets[-1]], cosines[: offsets[-1]]
 
 
-@njit(cache=True)
+@kernel
 def cosines(vectors: Rows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The cosine of each pair of products."""
     out = np.zeros(len(first), np.float32)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from numba import njit
+
+from seal.jit import kernel
 
 ROWS = pa.schema(
     {
@@ -37,7 +38,7 @@ def to_rows(events: Events) -> pl.DataFrame:
     return pl.from_numpy(headers).hstack(pl.from_numpy(events.entries)).select(ROWS.names)
 
 
-@njit(cache=True)
+@kernel
 def _from_columns(columns: tuple) -> Events:
     customer, cart, item, time, position, kind = columns
     headers, entries, found = np.empty(len(item), HEADER), np.empty(len(item), ENTRY), 0
@@ -57,7 +58,7 @@ def _from_columns(columns: tuple) -> Events:
     return Events(headers[:found], entries)
 
 
-@njit(cache=True)
+@kernel
 def bounds(events: Events) -> np.ndarray:
     """Where each moment's entries start, and the last one's end."""
     found = np.zeros(len(events.headers) + 1, np.int64)
@@ -65,7 +66,7 @@ def bounds(events: Events) -> np.ndarray:
     return found
 
 
-@njit(cache=True)
+@kernel
 def taken(events: Events, order: np.ndarray) -> Events:
     """Some headers, each once and in this `order`, with their entries."""
     starts, entries, at = bounds(events), np.empty_like(events.entries), 0
@@ -76,7 +77,7 @@ def taken(events: Events, order: np.ndarray) -> Events:
     return Events(events.headers[order], entries[:at])
 
 
-@njit(cache=True)
+@kernel
 def checksum(events: Events) -> int:
     """A number that changes with any event, and not with their order."""
     total, starts = 0, bounds(events)
@@ -87,6 +88,6 @@ def checksum(events: Events) -> int:
     return total
 
 
-@njit(cache=True)
+@kernel
 def _mix(mixed: int, value: int) -> int:
     return (mixed ^ (mixed >> 29) ^ value) * 0x2545F4914F6CDD1D

@@ -7,9 +7,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pipelines.graphs.sparse_rows import Rows, keep_best
+from seal.jit import inlined, kernel
 
 
 class Origin(IntEnum):
@@ -75,7 +75,7 @@ class _Scratch(NamedTuple):
     loan: np.ndarray
 
 
-@njit(cache=True)
+@kernel
 def find(
     drivers: np.ndarray,
     sources: Sources,
@@ -134,7 +134,7 @@ def find(
     return Candidates(out.driver[:used], out.product[:used], out.rates[:used], out.lender[:used])
 
 
-@njit(cache=True)
+@kernel
 def _gather(driver: int, s: Sources, scratch: _Scratch) -> int:
     """Add up the rates of every product in reach of the driver. Returns how many there are."""
     everything = len(s.share)
@@ -154,7 +154,7 @@ def _gather(driver: int, s: Sources, scratch: _Scratch) -> int:
     return found
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _add(
     edges: Rows,
     source: int,

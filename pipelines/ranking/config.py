@@ -1,26 +1,9 @@
 """Settings of candidates, ranking and the model."""
 
-from enum import StrEnum
-
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from pipelines.settings import Settings
 from seal.config import SealConfig, TrainConfig
-
-
-class Method(StrEnum):
-    """The ladder of ways to rank go-togethers, simplest first."""
-
-    BEST_SELLERS = "best_sellers"
-    ATTRIBUTE_RULES = "attribute_rules"
-    CO_CART = "co_cart"
-    PADDED = "padded"
-    SEAL_EDGES = "seal_edges"
-    SEAL = "seal"
-
-    @property
-    def needs_model(self) -> bool:
-        return self in (Method.SEAL_EDGES, Method.SEAL)
 
 
 class RankingConfig(Settings):

@@ -11,7 +11,7 @@ from pipelines.graphs.padded import PaddedGraph
 from pipelines.graphs.sparse_rows import Rows
 from pipelines.ranking import candidates
 from pipelines.ranking.candidates import Blend, Candidates, Origin, Sources
-from pipelines.ranking.config import Method
+from pipelines.ranking.config import RankingConfig
 
 # A level is believed halfway once it has this many views. The rest of the belief passes down.
 _HALF_TRUST = {Origin.CO_CART: 60, Origin.SIMILAR: 200, Origin.BRAND: 100, Origin.TYPE: 10}
@@ -65,24 +65,24 @@ class Evidence:
         offsets, columns, weights = self.lenders
         return csr_array((weights, columns, offsets), (self.graph.size,) * 2) @ values
 
-    def candidates(
-        self,
-        drivers: np.ndarray,
-        method: Method,
-        chance_share: float,
-        max_price_ratio: float,
-        limit: int,
-    ) -> Candidates:
+    def search(
+        self, drivers: np.ndarray, blend: Blend, limit: int, forwards: bool = False
+    ) -> tuple[Candidates, np.ndarray]:
         # A few of each type: enough to fill the list, and to leave room for the other types.
         per_type = int(np.clip(limit // max(self._types - 1, 1), 1 + limit // 16, limit // 4 + 1))
-        blend = self.blend(method, chance_share)
-        found = candidates.find(drivers, self._sources, blend, max_price_ratio, per_type, limit)
-        knows_direction = method == Method.PADDED or method.needs_model
-        return (
-            found.where(~self._is_backwards(found))
-            if knows_direction and len(found.driver)
-            else found
-        )
+        ratio, self.blend = self.graph.max_price_ratio, blend
+        found = candidates.find(drivers, self._sources, blend, ratio, per_type, limit)
+        if forwards and len(found.driver):
+            found = found.where(~self._is_backwards(found))
+        return found, self._score(found, blend)
+
+    def shortlist(self, drivers: np.ndarray, config: RankingConfig) -> Candidates:
+        """A model may see more in a popular candidate, so less chance is held against it here."""
+        blend = self.smoothed(0.7 * config.chance_share)
+        return self.search(drivers, blend, config.candidates, forwards=True)[0]
+
+    def carts_of(self, level: str) -> np.ndarray:
+        return self.views[Origin[level.upper()]]
 
     def _is_backwards(self, found: Candidates) -> np.ndarray:
         """Whether the driver is the candidate's accessory: cheaper, and usually added after it."""
@@ -95,27 +95,19 @@ class Evidence:
         back = counts.views[theirs] * rates[theirs, ours]
         return (price[found.product] > price[found.driver]) & (back > _ONE_WAY * (forward + 2))
 
-    def blend(self, method: Method, chance_share: float) -> Blend:
-        """How a method weighs the origins. The baselines use theirs alone, and ignore chance."""
+    def mix(self, **weights: np.ndarray | float) -> Blend:
         mix = np.zeros_like(self.trust)
-        match method:
-            case Method.BEST_SELLERS:
-                mix[:, Origin.BEST_SELLER] = self.lines_after
-            case Method.CO_CART:
-                mix[:, Origin.CO_CART] = 1
-            case Method.ATTRIBUTE_RULES:
-                views = self.views[Origin.BRAND]
-                mix[:, Origin.BRAND] = views / (views + _HALF_TRUST[Origin.BRAND])
-                mix[:, Origin.TYPE] = 1 - mix[:, Origin.BRAND]
-            case _:
-                mix = self.trust.copy()
-                mix[:, Origin.BEST_SELLER] = 1e-6  # enough to be a candidate
-                return Blend(mix, self._by_chance - np.float32(chance_share) * self.lines_after)
+        for origin, weight in weights.items():
+            mix[:, Origin[origin.upper()]] = weight
         return Blend(mix, np.zeros_like(self.lines_after))
 
-    def promise(self, found: Candidates, method: Method, chance_share: float) -> np.ndarray:
-        """The method's score of each candidate, without a model."""
-        mix, per_share = self.blend(method, chance_share)
+    def smoothed(self, chance_share: float) -> Blend:
+        mix = self.trust.copy()
+        mix[:, Origin.BEST_SELLER] = 1e-6  # enough to be a candidate
+        return Blend(mix, self._by_chance - np.float32(chance_share) * self.lines_after)
+
+    def _score(self, found: Candidates, blend: Blend) -> np.ndarray:
+        mix, per_share = blend
         by_origin = np.einsum("ij,ij->i", found.rates, mix[found.driver])
         return by_origin + per_share[found.driver] * self.graph.own.share[found.product]
 
@@ -124,7 +116,7 @@ class Evidence:
         chance = self.lines_after[found.driver] * (
             self.graph.own.share[found.product] + np.float32(1e-7)
         )
-        return self.promise(found, Method.PADDED, 0) + np.float32(0.02) * chance, chance
+        return self._score(found, self.smoothed(0)) + np.float32(0.02) * chance, chance
 
     @cached_property
     def _types(self) -> int:

@@ -6,20 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pipelines.config import Config
 from pipelines.graphs.nodes import Period
 from pipelines.graphs.padded import Counts, EdgeList, PaddedGraph
-from pipelines.ranking.config import Method
+from pipelines.ranking.config import ModelConfig, RankingConfig
 from pipelines.ranking.evidence import Evidence
 from pipelines.ranking.features import Columns, Features
-from pipelines.ranking.reserves import shortlist
 
 # A driver's weight grows more slowly than its views, and stops, so that the tail is learned too.
 _WEIGHT_POWER, _MAX_WEIGHT = 0.6, 80
 _VALIDATION_SHARE = 0.1
 _MIN_LATER_VIEWS = 1_000
 
-Graphs = list[tuple[pl.DataFrame, pl.DataFrame]]
+Graphs = list[tuple[pl.DataFrame, pl.DataFrame, float]]
 
 
 class Examples(NamedTuple):
@@ -33,34 +31,26 @@ class Examples(NamedTuple):
     validation: np.ndarray
 
 
-def training_periods(method: Method) -> list[Period]:
-    return [Period.EARLIER, Period.LATER] if method == Method.SEAL else [Period.CURRENT]
-
-
-def examples(graphs: Graphs, method: Method, config: Config) -> list[Examples]:
-    """From `by_graph`'s rows of the `training_periods`, and of the similar items."""
-    random = np.random.default_rng(config.seed)
-    make = _later_carts if method == Method.SEAL else _edges_against_random_pairs
-    return [part for part in make(graphs, config, random) if len(part.pairs)]
-
-
-def _later_carts(graphs: Graphs, config: Config, random: np.random.Generator) -> Iterator[Examples]:
+def later_carts(
+    graphs: Graphs, ranking: RankingConfig, config: ModelConfig, seed: int
+) -> Iterator[Examples]:
     """Real candidates of the earlier graph, each with the share of later views that it followed.
 
     Targets: that share, the share expected by chance, a weight, and the prior's guess of the two.
     """
+    random = np.random.default_rng(seed)
     is_label = pl.col("period") == Period.LATER
-    labels = [Counts(rows.filter(is_label), len(catalog)) for catalog, rows in graphs]
+    labels = [Counts(rows.filter(is_label), len(catalog)) for catalog, rows, _ in graphs]
     all_views = np.sort(np.concatenate([np.zeros(0, np.float32), *(x.views for x in labels)]))
     if all_views.sum() < _MIN_LATER_VIEWS:
         return
     threshold = _threshold(
-        _importance(all_views[all_views > 0]), config.model.max_links / config.ranking.candidates
+        _importance(all_views[all_views > 0]), config.max_links / ranking.candidates
     )
-    for (catalog, rows), later in zip(graphs, labels, strict=True):
-        graph = PaddedGraph(catalog, rows.filter(~is_label))
+    for (catalog, rows, ratio), later in zip(graphs, labels, strict=True):
+        graph = PaddedGraph(catalog, rows.filter(~is_label), ratio)
         evidence, importance = Evidence(graph), _importance(later.views)
-        found = shortlist(evidence, np.flatnonzero(importance), Method.SEAL, config)
+        found = evidence.shortlist(np.flatnonzero(importance), ranking)
         found = found.where(random.random(len(found.driver)) * threshold < importance[found.driver])
         driver, product = found.driver, found.product
         if not len(driver):
@@ -96,16 +86,17 @@ def _threshold(importance: np.ndarray, budget: float) -> float:
     )
 
 
-def _edges_against_random_pairs(
-    graphs: Graphs, config: Config, random: np.random.Generator
+def edges_against_random_pairs(
+    graphs: Graphs, config: ModelConfig, seed: int
 ) -> Iterator[Examples]:
     """The original recipe: edges of the padded graph are 1, and as many random pairs are 0."""
-    products = sum(len(catalog) for catalog, _ in graphs)
-    for catalog, rows in graphs:
-        graph = PaddedGraph(catalog, rows)
+    random = np.random.default_rng(seed)
+    products = sum(len(catalog) for catalog, *_ in graphs)
+    for catalog, rows, ratio in graphs:
+        graph = PaddedGraph(catalog, rows, ratio)
         listed = graph.edge_list()
         edges = np.column_stack([listed.sources, listed.targets])
-        count = min(len(edges), config.model.max_links * graph.size // products // 2)
+        count = min(len(edges), config.max_links * graph.size // products // 2)
         others = random.integers(graph.size, size=(count, 2))
         pairs = np.concatenate(
             [random.permutation(edges)[:count], others[others[:, 0] != others[:, 1]]]

@@ -15,14 +15,15 @@ from scipy.special import expit
 from torch import Tensor
 
 import seal
-from pipelines.config import Config
 from pipelines.errors import PipelineError
 from pipelines.graphs.padded import EdgeList
 from pipelines.ranking.candidates import Candidates
-from pipelines.ranking.config import Method
+from pipelines.ranking.config import ModelConfig
+from pipelines.ranking.evidence import Evidence
 from pipelines.ranking.examples import Examples
 from pipelines.ranking.features import Features, matrix
-from pipelines.ranking.reserves import ModelFiles
+from pipelines.ranking.method import ModelFiles, Trained
+from pipelines.spark.arrow import assigned_device
 
 _CHANCE_LOSS_WEIGHT = 0.3
 _MIN_VALIDATION_DRIVERS = 10
@@ -30,13 +31,12 @@ _MAX_LOG_FACTOR = 10
 
 
 def train(
-    parts: list[Examples], method: Method, config: Config
-) -> tuple[ModelFiles, list[seal.Epoch]]:
-    """Returns the model's files and its learning curve, or no files if labels are too few."""
+    examples: Iterator[Examples], on_later_carts: bool, settings: ModelConfig, seed: int
+) -> Trained | None:
+    parts = [part for part in examples if len(part.pairs)]
     validation_drivers = sum(len(np.unique(part.pairs[part.validation, 0])) for part in parts)
     if validation_drivers < _MIN_VALIDATION_DRIVERS:
-        return {}, []
-    settings, on_later_carts = config.model, method == Method.SEAL
+        return None
     # Batches this small gain little from more threads, and one keeps the order of sums fixed.
     torch.set_num_threads(1)
     with _explained(), TemporaryDirectory() as folder:
@@ -47,7 +47,7 @@ def train(
             pair_features=list(parts[0].pair_features),
             outputs=2 if on_later_carts else 1,
         )
-        seed = settings.training.seed + config.seed
+        seed += settings.training.seed
         curve = seal.fit(
             model,
             _links(parts, model),
@@ -58,7 +58,8 @@ def train(
             **({"loss": _poisson_loss} if on_later_carts else {}),
         )
         seal.save(model, folder)
-        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}, curve
+        files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return Trained(files, sum(len(part.pairs) for part in parts), [*curve])
 
 
 def _links(parts: list[Examples], model: seal.Seal) -> seal.Links:
@@ -95,14 +96,22 @@ class Scorer:
         with _explained(), TemporaryDirectory() as folder:
             for name, content in files.items():
                 Path(folder, name).write_bytes(content)
-            self._model, self._device = seal.load(folder), seal.resolve_device(device)
+            self._model, self._device = (
+                seal.load(folder),
+                seal.resolve_device(assigned_device(device)),
+            )
+        self._features: Features | None = None
 
-    def use(self, features: Features) -> None:
+    def _use(self, features: Features) -> None:
         self._features, self._graph = features, _union([features.graph.edge_list()])
         self._nodes = matrix(features.of_nodes, self._model.node_features, features.graph.size)
 
-    def score(self, found: Candidates, chance_share: float) -> np.ndarray:
-        features, names = self._features, self._model.pair_features
+    def score(self, evidence: Evidence, found: Candidates, chance_share: float) -> np.ndarray:
+        if not len(found.driver):
+            return np.zeros(0)
+        if not (features := self._features) or features.evidence is not evidence:
+            self._use(features := Features(evidence))
+        names = self._model.pair_features
         pairs = np.column_stack([found.driver, found.product])
         columns = matrix(features.of_pairs(found) if names else {}, names, len(pairs))
         with _explained():

@@ -1,23 +1,14 @@
 """From one graph's candidates to its rows of `reserves`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from pipelines.config import Config
 from pipelines.graphs.padded import PaddedGraph
 from pipelines.ranking.candidates import Candidates, Origin
-from pipelines.ranking.config import Method
 from pipelines.ranking.evidence import Evidence
-from pipelines.ranking.features import Features
-
-if TYPE_CHECKING:
-    from pipelines.ranking.model import Scorer
-
-ModelFiles = dict[str, bytes]
-"""A saved model, by file name."""
+from pipelines.ranking.method import Method
 
 _ORIGIN_NAMES = pl.Series([origin.name.lower() for origin in Origin])
 
@@ -28,40 +19,16 @@ def blocks(size: int) -> list[np.ndarray]:
     return [np.arange(start, min(start + step, size)) for start in range(0, size, step)]
 
 
-def shortlist(
-    evidence: Evidence, drivers: np.ndarray, method: Method, config: Config
-) -> Candidates:
-    """A model may see more in a popular candidate, so less chance is held against it here."""
-    ranking = config.ranking
-    chance_share = ranking.chance_share * (0.7 if method.needs_model else 1)
-    return evidence.candidates(
-        drivers, method, chance_share, config.bundles.max_price_ratio, ranking.candidates
-    )
-
-
 def reserves(
-    graph: PaddedGraph,
-    drivers: list[np.ndarray],
-    method: Method,
-    scorer: "Scorer | None",
-    config: Config,
+    graph: PaddedGraph, drivers: list[np.ndarray], method: Method
 ) -> Iterator[pl.DataFrame]:
-    """Score each block of `drivers`. Without a scorer, SEAL falls back on the padded graph."""
-    evidence, chance_share = Evidence(graph), config.ranking.chance_share
-    if scorer:
-        scorer.use(Features(evidence))
-    elif method.needs_model:
-        method = Method.PADDED
+    """Score each block of `drivers`."""
+    evidence = Evidence(graph)
     for block in drivers:
-        found = shortlist(evidence, block, method, config)
+        found, scores = method.rank(evidence, block)
         if len(found.driver):
-            scores = (
-                scorer.score(found, chance_share)
-                if scorer
-                else evidence.promise(found, method, chance_share)
-            )
-            best = _best(found, scores, graph, config.ranking.reserves)
-            yield _describe(found.where(best), scores[best], evidence, method)
+            best = _best(found, scores, graph, method.ranking.reserves)
+            yield _describe(found.where(best), scores[best], evidence)
 
 
 def _best(found: Candidates, scores: np.ndarray, graph: PaddedGraph, count: int) -> np.ndarray:
@@ -80,9 +47,7 @@ def _best(found: Candidates, scores: np.ndarray, graph: PaddedGraph, count: int)
     )
 
 
-def _describe(
-    found: Candidates, scores: np.ndarray, evidence: Evidence, method: Method
-) -> pl.DataFrame:
+def _describe(found: Candidates, scores: np.ndarray, evidence: Evidence) -> pl.DataFrame:
     """Name each pair, and say what it rests on."""
     own, ids, driver, product = (
         evidence.graph.own,
@@ -91,7 +56,7 @@ def _describe(
         found.product,
     )
     observed = found.rates[:, Origin.CO_CART] > 0
-    strongest = (found.rates * evidence.blend(method, 0).mix[driver]).argmax(axis=1)
+    strongest = (found.rates * evidence.blend.mix[driver]).argmax(axis=1)
     origin = np.where(observed, Origin.CO_CART, strongest)
     expected = np.full(len(origin), np.nan, np.float32)
     for level, after in evidence.after.items():

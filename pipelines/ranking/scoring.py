@@ -6,15 +6,14 @@ from functools import partial
 from typing import NamedTuple
 
 import polars as pl
-from pyspark import Broadcast, TaskContext
+from pyspark import Broadcast
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from pipelines.config import Config
 from pipelines.graphs.numbering import by_graph
 from pipelines.graphs.padded import PaddedGraph
-from pipelines.ranking.config import Method
-from pipelines.ranking.reserves import ModelFiles, blocks, reserves
+from pipelines.ranking.method import Method
+from pipelines.ranking.reserves import blocks, reserves
 from pipelines.spark.arrow import Batches, in_whole_rounds, mapped, task_number, to_spark
 from pipelines.tables import RESERVES
 
@@ -34,7 +33,7 @@ class Piece(NamedTuple):
 
 
 def score_graphs(
-    rows: DataFrame, products: pl.DataFrame, method: Method, model: ModelFiles, config: Config
+    rows: DataFrame, products: pl.DataFrame, method: Method, max_price_ratio: float
 ) -> DataFrame:
     """Rows of `reserves`, from the current rows of `graphs` and those graphs' products."""
     spark = rows.sparkSession
@@ -45,7 +44,7 @@ def score_graphs(
     )
     catalog = spark.sparkContext.broadcast(products.drop("attributes", "substitutes"))
     routed = rows.join(F.broadcast(to_spark(spark, plan)), "graph").repartitionById(tasks, "task")
-    score = partial(_score, catalog, pieces, method, model, config.model_dump(mode="json"))
+    score = partial(_score, catalog, pieces, method, max_price_ratio)
     return mapped(routed, score, _RESERVE_ROWS)
 
 
@@ -67,25 +66,13 @@ def _score(
     catalog: Broadcast,
     pieces: list[Piece],
     method: Method,
-    model: ModelFiles,
-    settings: dict,
+    max_price_ratio: float,
     batches: Batches,
 ) -> Batches:
-    config, scorer, task = Config.model_validate(settings), None, task_number()
+    task = task_number()
     own = {piece.graph: piece for piece in pieces if piece.task == task}
-    if model:
-        from pipelines.ranking.model import Scorer
-
-        scorer = Scorer(model, assigned_device(config.model.device))
     for products, rows in by_graph(batches, catalog.value):
-        piece, graph = own[products["graph"][0]], PaddedGraph(products, rows)
+        piece, graph = own[products["graph"][0]], PaddedGraph(products, rows, max_price_ratio)
         drivers = blocks(graph.size)[piece.part :: piece.parts]
-        for block in reserves(graph, drivers, method, scorer, config):
+        for block in reserves(graph, drivers, method):
             yield from block.to_arrow().cast(_RESERVE_ROWS).to_batches()
-
-
-def assigned_device(configured: str) -> str:
-    """The GPU that Spark gave this task, unless the config asks for the CPU."""
-    context = TaskContext.get()
-    gpus = context.resources().get("gpu") if context else None
-    return f"cuda:{gpus.addresses[0]}" if gpus and configured != "cpu" else configured

@@ -13,7 +13,7 @@ from pipelines.inputs.event_blocks import EventBlocks
 from pipelines.inputs.load import load_inputs
 from pipelines.progress import say
 from pipelines.publishing.promotion import find_promoted, promoted_files
-from pipelines.ranking.config import Method
+from pipelines.ranking.methods import METHODS
 from pipelines.spark.arrow import to_polars
 from pipelines.stages.context import Context
 from pipelines.stages.cutoffs import is_held_out
@@ -25,7 +25,7 @@ from pipelines.warehouse.records import PROMOTED, Run
 
 def evaluate(context: Context, run: Run) -> pl.DataFrame:
     """For a scored run with a holdout. Returns a row per method, part and metric."""
-    warehouse, tracker, own = context.warehouse, context.tracker, run.config.method.value
+    warehouse, tracker, own = context.warehouse, context.tracker, run.config.method
     with context.stage("evaluate", run.tracking_id) as logged:
         products = warehouse.read(PRODUCTS, run_id=[run.id]).sort("graph", "product_id")
         bundles = _ladder(context, run, products)
@@ -57,22 +57,20 @@ def _ladder(context: Context, run: Run, products: pl.DataFrame) -> dict[str, pl.
     def select(reserves: pl.DataFrame) -> pl.DataFrame:
         return shown(judge(reserves, products, Rules(), config.bundles, run.created.date()))
 
-    def scored(method: Method, model: dict[str, bytes]) -> pl.DataFrame:
+    def scored(name: str, model: dict[str, bytes] | None = None) -> pl.DataFrame:
+        method = config.ranker(name)
+        model = model or (fit(context, run, method) if method.periods else {})
         return select(to_polars(reserves_of(context, run, list(run.graphs), method, model)))
 
     bundles = {}
-    for method in Method:
+    for method in METHODS:
         if method == config.method:
-            bundles[method.value] = select(warehouse.read(RESERVES, run_id=[run.id]))
+            bundles[method] = select(warehouse.read(RESERVES, run_id=[run.id]))
         elif method in config.evaluation.methods:
-            bundles[method.value] = scored(
-                method, fit(context, run, method) if method.needs_model else {}
-            )
+            bundles[method] = scored(method)
     if promoted := find_promoted(warehouse, context.tracker, config.model_name):
         if promoted.seen_until <= run.seen_until:
-            bundles[PROMOTED] = scored(
-                Method.SEAL, promoted_files(warehouse, context.tracker, promoted)
-            )
+            bundles[PROMOTED] = scored("seal", promoted_files(warehouse, context.tracker, promoted))
             context.tracker.tag(run.tracking_id, "compared_with", promoted.version)
         else:
             say("the promoted model is left out: it was trained on held-out carts")

@@ -11,12 +11,12 @@ from pipelines.config import Config, flatten, validate
 from pipelines.errors import UsageError
 from pipelines.graphs.co_cart import CartCounts, co_cart_graphs
 from pipelines.graphs.families import with_substitutes
+from pipelines.graphs.nodes import Period
 from pipelines.graphs.periods import Timeline
 from pipelines.graphs.similar import similar_graphs
 from pipelines.inputs.load import Inputs
 from pipelines.progress import log, say
 from pipelines.publishing.promotion import find_promoted, promoted_files
-from pipelines.ranking.config import Method
 from pipelines.stages import cutoffs
 from pipelines.stages.context import Context, Request
 from pipelines.stages.inputs import Accepted, read_inputs
@@ -41,7 +41,7 @@ def build_graphs(context: Context, request: Request) -> Run:
             context, request, tracking_id, promoted.seen_until if promoted else 0
         )
 
-        reuses = config.method == Method.SEAL and config.model.use_promoted and not request.hold_out
+        reuses = config.method == "seal" and config.model.use_promoted and not request.hold_out
         with context.stage("graphs", tracking_id) as figures:
             run, counts = _count(
                 context, request, tracking_id, accepted, promoted if reuses else None
@@ -61,7 +61,7 @@ def _count(
 ) -> tuple[Run, dict[str, int]]:
     """Write all that the later stages need. With a `model`, the training periods are left out."""
     config, (inputs, graphs, holdout, forced) = validate(request.given), accepted
-    with_labels = request.hold_out or (config.method == Method.SEAL and not model)
+    with_labels = request.hold_out or (Period.LATER in config.ranker().periods and not model)
     timeline = cutoffs.timeline(inputs.summary, config, with_labels)
     counts = _write_tables(context, request.run_id, inputs, list(graphs), timeline, config)
     if model:  # copied, so that every category is scored by the same one whatever is promoted later

@@ -9,8 +9,7 @@ from pipelines.categories import pick_categories
 from pipelines.errors import UsageError
 from pipelines.graphs.nodes import Period
 from pipelines.progress import say
-from pipelines.ranking.config import Method
-from pipelines.ranking.reserves import ModelFiles
+from pipelines.ranking.method import Method, ModelFiles
 from pipelines.ranking.scoring import score_graphs
 from pipelines.stages.context import Context
 from pipelines.tables import GRAPHS, PRODUCTS, RESERVES
@@ -20,11 +19,11 @@ from pipelines.warehouse.records import Run
 
 def score(context: Context, run: Run, categories: list[str]) -> None:
     """Score the graphs of `categories`, or all of the run's. Scored ones are left alone."""
-    warehouse, method = context.warehouse, run.config.method
+    warehouse, method = context.warehouse, run.config.ranker()
     asked = run.graphs_of(pick_categories(categories, run.categories))
     if not (graphs := sorted(set(asked) - warehouse.scored_graphs(run))):
         return
-    model = warehouse.model(run.id) if method.needs_model else {}
+    model = warehouse.model(run.id) if method.periods else {}
     if model is None:
         raise UsageError(
             f"Run {run.id} has no model yet. Run `gotogether train --run-id {run.id}` first."
@@ -37,7 +36,7 @@ def score(context: Context, run: Run, categories: list[str]) -> None:
                 context.spark, warehouse, RESERVES, rows, run_id=[run.id], graph=graphs
             )
         warehouse.mark_scored(run, graphs)
-        say(f"ranked by {method if model or not method.needs_model else Method.PADDED}")
+        say(f"ranked by {method.name if model or not method.periods else 'padded'}")
 
 
 def reserves_of(
@@ -48,4 +47,5 @@ def reserves_of(
     rows = spark_io.read(
         context.spark, context.warehouse, GRAPHS, period=[Period.CURRENT.value], **where
     )
-    return score_graphs(rows.drop("run_id", "period"), products, method, model, run.config)
+    method.model, ratio = model, run.config.bundles.max_price_ratio
+    return score_graphs(rows.drop("run_id", "period"), products, method, ratio)

@@ -5,9 +5,8 @@ from itertools import chain
 from pipelines.graphs.nodes import Kind
 from pipelines.graphs.numbering import by_graph
 from pipelines.progress import say
-from pipelines.ranking.config import Method
-from pipelines.ranking.examples import Graphs, examples, training_periods
-from pipelines.ranking.reserves import ModelFiles
+from pipelines.ranking.examples import Graphs
+from pipelines.ranking.method import Method, ModelFiles
 from pipelines.stages.context import Context
 from pipelines.tables import GRAPHS, PRODUCTS
 from pipelines.warehouse.records import Run
@@ -15,8 +14,8 @@ from pipelines.warehouse.store import Warehouse
 
 
 def train(context: Context, run: Run) -> None:
-    warehouse, method = context.warehouse, run.config.method
-    if not method.needs_model:
+    warehouse, method = context.warehouse, run.config.ranker()
+    if not method.periods:
         return
     with context.stage("train", run.tracking_id), warehouse.root.lock(f"run-{run.id}"):
         if run.promoted_version:
@@ -30,35 +29,29 @@ def train(context: Context, run: Run) -> None:
 
 def fit(context: Context, run: Run, method: Method) -> ModelFiles:
     """Train on the driver, which holds the graphs and a bounded sample of links."""
-    from pipelines.ranking import model  # torch is slow to import, and most nights do not train
-
-    enough = run.carts >= run.config.model.min_carts
-    parts = examples(_graphs(context.warehouse, run, method), method, run.config) if enough else []
-    files, curve = model.train(parts, method, run.config)
-    if not curve:
+    enough, name = run.carts >= run.config.model.min_carts, method.name
+    trained = enough and method.train(_graphs(context.warehouse, run, method), run.config.seed)
+    if not trained:
         say("too few later carts to learn from: ranking by the padded graph")
-        return files
-    for epoch, train_loss, validation_loss in curve:
-        losses = {f"{method}.train_loss": train_loss, f"{method}.validation_loss": validation_loss}
+        return {}
+    for epoch, train_loss, validation_loss in trained.curve:
+        losses = {f"{name}.train_loss": train_loss, f"{name}.validation_loss": validation_loss}
         context.tracker.log(run.tracking_id, losses, step=epoch)
-    links, best = (
-        sum(len(part.pairs) for part in parts),
-        min(curve, key=lambda x: x.validation_loss or 0),
-    )
-    context.tracker.log(run.tracking_id, {f"{method}.links": links})
+    context.tracker.log(run.tracking_id, {f"{name}.links": trained.links})
+    (_, _, first), (epoch, _, best) = trained.curve[0], min(trained.curve, key=lambda x: x[2] or 0)
     say(
-        f"{method}: {links:,} links; validation loss {curve[0].validation_loss:.4f} "
-        f"to {best.validation_loss:.4f} at epoch {best.epoch}"
+        f"{name}: {trained.links:,} links; " f"validation loss {first:.4f} to {best:.4f} at epoch {epoch}"
     )
-    return files
+    return trained.files
 
 
 def _graphs(warehouse: Warehouse, run: Run, method: Method) -> Graphs:
     products = warehouse.read(PRODUCTS, run_id=[run.id], graph=list(run.graphs))
     counted = [kind.value for kind in Kind if kind != Kind.SIMILAR]
-    periods = [period.value for period in training_periods(method)]
+    periods = list(method.periods)
     batches = chain(
         warehouse.stream(GRAPHS, run_id=[run.id], period=periods, kind=counted),
         warehouse.stream(GRAPHS, run_id=[run.id], kind=[Kind.SIMILAR.value]),
     )
-    return list(by_graph(batches, products.sort("graph", "product_id")))
+    graphs = by_graph(batches, products.sort("graph", "product_id"))
+    return [(*graph, run.config.bundles.max_price_ratio) for graph in graphs]

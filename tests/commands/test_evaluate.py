@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from pipelines.ranking.config import Method
+from pipelines.ranking.methods import METHODS
 from pipelines.tables import RUN_TABLES
 from pipelines.warehouse.store import Warehouse
 from pipelines.warehouse.tracking import Tracker
@@ -33,8 +33,8 @@ def test_the_ladder_is_printed_and_logged_and_nothing_is_published(evaluated):
     beyond = dict(
         figures.filter(part="all", metric="beyond_chance").select("method", "value").rows()
     )
-    assert list(beyond) == list(Method)
-    assert all(f"\n{method} " in printed for method in Method)
+    assert list(beyond) == list(METHODS)
+    assert all(f"\n{method} " in printed for method in METHODS)
     assert beyond["seal"] > beyond["co_cart"] > beyond["best_sellers"]
     assert (
         run.data.metrics["beyond_chance.low"] < run.data.metrics["beyond_chance"] == beyond["seal"]
