@@ -48,7 +48,9 @@ class Config(InputConfig):
         return method(self.ranking, method.section and getattr(self, method.section[0]))
 
 
-_SECTIONS: Layer = {x.section[0]: (type(x.section[1]), x.section[1]) for x in METHODS.values() if x.section}
+_SECTIONS: Layer = {
+    x.section[0]: (type(x.section[1]), x.section[1]) for x in METHODS.values() if x.section
+}
 Config = create_model("Config", __base__=Config, __module__=__name__, **_SECTIONS)  # type: ignore[misc]
 
 

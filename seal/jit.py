@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 from platformdirs import user_cache_path
@@ -14,13 +14,13 @@ from platformdirs import user_cache_path
 Function = TypeVar("Function", bound=Callable)
 
 
-def kernel(function: Function, inline: Literal["never", "always"] = "never") -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile `function`. Index with unsigned integers where it is hot: they never wrap around.
 
     numba notices an edit only in a kernel's own file, though the helpers, types and constants of
     other files are compiled into it. So the cache's folder is named after all of those files.
     """
-    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", inline=inline)
+    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
     usual = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     folder = Path(usual or user_cache_path("gotogether") / "kernels", _digest(function.__module__))
     numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
@@ -31,6 +31,8 @@ def kernel(function: Function, inline: Literal["never", "always"] = "never") -> 
 
 
 inlined = partial(kernel, inline="always")
+vectorised = partial(kernel, fastmath=True)
+"""For sums of floats, which vectorise only if they may be reordered."""
 
 
 @cache

@@ -12,7 +12,16 @@ _FEW_PRODUCTS = 250_000
 
 
 def begin(args: Namespace, hold_out: bool = False) -> tuple[Context, Request]:
-    return runs.begin(Warehouse(args.warehouse), args.run_id, args.config, overrides_from(args), args.category, args.as_of, args.force, hold_out)
+    return runs.begin(
+        Warehouse(args.warehouse),
+        args.run_id,
+        args.config,
+        overrides_from(args),
+        args.category,
+        args.as_of,
+        args.force,
+        hold_out,
+    )
 
 
 def republishing(live: Live) -> Context:

@@ -13,7 +13,7 @@ from pipelines.graphs.sparse_rows import Rows
 from pipelines.graphs.title_vectors import cosines, word_vectors
 from pipelines.ranking.candidates import Candidates
 from pipelines.ranking.evidence import Evidence
-from seal.jit import kernel
+from seal.jit import vectorised
 
 Columns = dict[str, np.ndarray]
 
@@ -153,7 +153,7 @@ def _log(values: np.ndarray, floor: float = 1e-5) -> np.ndarray:
     return np.log(values + floor)
 
 
-@kernel
+@vectorised
 def _dots(left: np.ndarray, right: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     out = np.empty(len(first), np.float32)
     for i in range(len(out)):

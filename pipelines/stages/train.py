@@ -40,7 +40,8 @@ def fit(context: Context, run: Run, method: Method) -> ModelFiles:
     context.tracker.log(run.tracking_id, {f"{name}.links": trained.links})
     (_, _, first), (epoch, _, best) = trained.curve[0], min(trained.curve, key=lambda x: x[2] or 0)
     say(
-        f"{name}: {trained.links:,} links; " f"validation loss {first:.4f} to {best:.4f} at epoch {epoch}"
+        f"{name}: {trained.links:,} links; "
+        f"validation loss {first:.4f} to {best:.4f} at epoch {epoch}"
     )
     return trained.files
 
