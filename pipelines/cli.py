@@ -71,7 +71,7 @@ def build_parser() -> ArgumentParser:
     flag("driver", metavar="DRIVER", help="an id, or quoted words of a title")
     flag("product", metavar="PRODUCT", nargs="?", help="likewise; by default, the whole bundle")
     flag = command("export", "write the live bundles to a file", _warehouse)
-    flag("--out", required=True, metavar="FILE", help="ends in .parquet, .csv or .jsonl")
+    flag("--out", required=True, metavar="FILE", help="ends in .parquet, .csv, .jsonl or .xlsx")
     flag("--reserves", action="store_true", help="add the allowed reserves, with no rank")
     flag = command("report", "write a page for merchandisers", _warehouse)
     flag("--out", required=True, metavar="FILE", help="an .html file")

@@ -15,7 +15,7 @@ class Table:
     partitions: tuple[str, ...]
     schema: pl.Schema
 
-    def arrow_schema(self, without: str) -> pa.Schema:
+    def arrow_schema(self, without: str = "") -> pa.Schema:
         """The columns as Spark's Python workers must return them."""
         return pa.schema(
             (name, _arrow(dtype)) for name, dtype in self.schema.items() if name != without
@@ -96,6 +96,7 @@ BUNDLES = Table(
             "source": TEXT,
             "run_id": TEXT,
             **EVIDENCE,
+            "habit_lift": REAL,
         }
     ),
 )

@@ -1,29 +1,15 @@
 """The one function that selects bundles, and says why it passed over the rest."""
 
 from datetime import date
-from enum import StrEnum
 
 import numpy as np
 import polars as pl
 
 from pipelines.bundles.config import BundleConfig
+from pipelines.bundles.filters import Filters, Verdict
 from pipelines.bundles.rules.model import Rules, first_match, objections
-from pipelines.bundles.substitutes import Substitutes, fill_slots
+from pipelines.bundles.substitutes import fill_slots
 from pipelines.tables import row_numbers
-
-
-class Verdict(StrEnum):
-    """What became of an offer. The first that applies, in this order, is given."""
-
-    RULE = "rule"
-    UNAVAILABLE = "unavailable"
-    SUBSTITUTE = "substitute"
-    PRICE = "price"
-    LOW_SCORE = "low_score"
-    SHOWN = "shown"
-    DUPLICATE = "duplicate"
-    """A substitute of a better go-together, named in `rival_id`."""
-    OUTRANKED = "outranked"
 
 
 def judge(
@@ -35,7 +21,8 @@ def judge(
 ) -> pl.DataFrame:
     """The reserves and pins, best first by driver, with `category`, `source` and a `verdict`.
 
-    Those that are shown have a `rank`. `rule` names the rule that pinned or forbade an offer.
+    Those that are shown have a `rank`. `rule` names the rule that pinned or forbade an offer, and
+    `label` why its product is withheld, or else which kind of restricted goods it is.
     """
     offers = _with_pins(reserves, products, rules, day).sort(
         "driver",
@@ -45,41 +32,54 @@ def judge(
         descending=[False, False, True, False],
         nulls_last=True,
     )
-    substitutes = Substitutes(products)
-    driver, product = offers["driver"].to_numpy(), offers["product"].to_numpy()
-    pinned, objection = pl.col("pin").is_not_null(), objections(offers, products, rules, day)
-    price = products["price"]
+    filters, pinned = Filters(products, config), offers["pin"].is_not_null()
+    driver, product, is_pin = (x.to_numpy() for x in (offers["driver"], offers["product"], pinned))
+    objection = objections(offers, products, rules, day)
     floor = -np.inf if config.min_score is None else config.min_score
-    filters = {
+    refusals = {
         Verdict.RULE: objection.is_not_null(),
-        Verdict.UNAVAILABLE: ~products["available"].gather(product),
-        Verdict.SUBSTITUTE: pl.Series(substitutes.test(driver, product)),
-        Verdict.PRICE: ~pinned & (price[product] > config.max_price_ratio * price[driver]),
-        Verdict.LOW_SCORE: ~pinned & (pl.col("score") < floor),
+        **{name: pl.Series(x) for name, x in filters.refusals(driver, product, is_pin).items()},
+        Verdict.LOW_SCORE: ~pinned & (offers["score"] <= floor),
     }
-    offers = offers.with_columns(verdict=_first_true(filters))
+    offers = offers.with_columns(verdict=_first_true(refusals))
 
     open_rows = np.flatnonzero(offers["verdict"].is_null().to_numpy())
-    ranks, rivals = fill_slots(driver, product, open_rows, substitutes, config.size)
+    ranks, rivals = fill_slots(driver, product, is_pin, open_rows, filters.substitutes, config.size)
     rank, rival = (pl.Series(x).replace(-1, None) for x in (ranks, rivals))
     outcomes = {
         Verdict.SHOWN: rank.is_not_null(),
         Verdict.DUPLICATE: rival.is_not_null(),
         Verdict.OUTRANKED: pl.lit(True),
     }
-    observed = pl.col("customers") > 0
+    observed = _is_observed(config)
     return offers.with_columns(
         category=products["category"].gather(driver),
         rank=rank,
         source=_first_true({"pinned": pinned, "observed": observed, "predicted": pl.lit(True)}),
         verdict=pl.coalesce("verdict", _first_true(outcomes)),
         rule=pl.coalesce(objection, "pin"),
+        label=pl.coalesce(products["withheld"], products["restricted"]).gather(product),
         rival_id=products["product_id"].gather(rival),
     ).drop("driver", "product", "pin", "pin_row")
 
 
 def shown(offers: pl.DataFrame) -> pl.DataFrame:
     return offers.filter(pl.col("rank").is_not_null())
+
+
+def _is_observed(config: BundleConfig) -> pl.Expr:
+    """Whether several customers bought the pair, and more than chance would give.
+
+    By chance their number is Poisson with mean n / lift, and Chernoff's bound gives
+    P(at least n) <= exp(-n (ln lift - 1 + 1 / lift)). Customers are counted, not carts, because
+    one customer's carts are not independent.
+    """
+    customers, lift = pl.col("customers"), pl.col("lift")
+    several = customers >= config.observed_customers
+    if config.observed_p_value is None:
+        return several
+    surprise = customers * (lift.log() - 1 + 1 / lift)
+    return several & (lift > 1) & (surprise >= -np.log(config.observed_p_value))
 
 
 def _with_pins(

@@ -20,9 +20,11 @@ class Substitutes:
         rows, others = listed["row"].to_numpy(), row_numbers(products, listed["substitutes"])
         self._listed = np.sort(self._key(rows, others.to_numpy()))
 
-    def test(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """For two arrays of row numbers."""
-        alike = self._types[first] == self._types[second]
+    def test(
+        self, first: np.ndarray, second: np.ndarray, by_type: np.ndarray | bool = True
+    ) -> np.ndarray:
+        """For two arrays of row numbers. A shared type counts only where `by_type` holds."""
+        alike = (self._types[first] == self._types[second]) & by_type
         alike |= self._families[first] == self._families[second]
         if len(self._listed):
             keys = self._key(first, second)
@@ -35,12 +37,18 @@ class Substitutes:
 
 
 def fill_slots(
-    bundle: np.ndarray, product: np.ndarray, rows: np.ndarray, substitutes: Substitutes, size: int
+    bundle: np.ndarray,
+    product: np.ndarray,
+    pinned: np.ndarray,
+    rows: np.ndarray,
+    substitutes: Substitutes,
+    size: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fill all bundles at once: each round, each takes its best offer and drops its substitutes.
 
     Offers are grouped by `bundle`, best first, and `rows` are the eligible ones. Returns each
-    offer's rank, and the product that displaced it; -1 where there is none.
+    offer's rank, and the product that displaced it; -1 where there is none. A shared type
+    does not displace a pin, since a shop's types can be coarse.
     """
     ranks, rivals = np.full((2, len(bundle)), -1, np.int32)
     for rank in range(1, size + 1):
@@ -49,7 +57,7 @@ def fill_slots(
         bundles = bundle[rows]
         best = rows[bundles.searchsorted(bundles)]
         ranks[best], is_other = rank, best != rows
-        beaten = substitutes.test(product[best], product[rows]) & is_other
+        beaten = substitutes.test(product[best], product[rows], ~pinned[rows]) & is_other
         rivals[rows[beaten]] = product[best[beaten]]
         rows = rows[is_other & ~beaten]
     return ranks, rivals

@@ -9,6 +9,24 @@ from pipelines.errors import UsageError
 
 Row = Mapping[str, Any]
 
+_ORIGINS = {
+    "similar": "goes with similar products",
+    "two_hop": "close to one of this product's own go-togethers",
+    "brand": "goes with others of this type",
+    "type": "goes with others of this type",
+    "kind": "goes with others of this type that have like titles",
+    "titles": "the titles match, or their words often share a cart",
+    "taste": "the same customers buy both, with no tie in the cart",
+    "best_seller": "a best seller",
+}
+_WITHHELD = {
+    "free": "free of charge",
+    "add_on": "added to carts automatically",
+    "stopped_selling": "no longer selling",
+    "out_of_season": "out of season",
+    "returned": "mostly returned",
+}
+
 
 def printable(text: str) -> str:
     """Control characters in a user's text never reach a terminal."""
@@ -44,22 +62,45 @@ def find_one(products: pl.DataFrame, query: str) -> Row:
     return found.row(0, named=True)
 
 
-def evidence(offer: Row, name: Callable[[str], str]) -> str:
-    """Why the pair was offered. Only a pair that was observed is said to be bought together."""
+def withheld(kind: str) -> str:
+    return f"withheld as {_WITHHELD.get(kind, printable(kind))}"
+
+
+def restricted(kind: str) -> str:
+    return f"restricted as {printable(kind).replace('_', ' ')}, and offered only beside that kind"
+
+
+def evidence(
+    offer: Row, name: Callable[[str], str], driver: Row | None = None, dates: str = ""
+) -> str:
+    """Why the pair was offered. Only a pair that was observed is said to be bought together.
+
+    A brand is cited only if the `driver` is given and has one. `dates` are those of the carts.
+    """
     if offer["source"] == "pinned":
         return f"pinned by {offer.get('rule') or 'a rule'}"
-    against_chance = f", {offer['lift']:,.1f} times chance" if offer["lift"] else ""
+    lifts = f", {offer['lift']:,.1f} times chance" if offer["lift"] else ""
+    if offer.get("habit_lift"):
+        lifts += f", {offer['habit_lift']:,.1f} times what the same customers' other carts predict"
+    period = f" ({dates})" if dates else ""
     if offer["source"] == "observed":
-        counts = f"{offer['carts']:,} carts of {offer['customers']:,} customers"
-        return f"together in {counts}{against_chance}"
-    reason = {
-        "similar": f"borrowed from the similar {name(offer['via_id'])}" if offer["via_id"] else "",
-        "two_hop": "close to one of this product's own go-togethers",
-        "brand": "goes with others of this brand and type",
-        "type": "goes with others of this type",
-        "best_seller": "a best seller of the category",
-    }[offer["origin"]]
-    return f"predicted: {reason}{against_chance}"
+        return f"together in {_counts(offer)}{lifts}{period}"
+    if offer["origin"] == "co_cart":
+        return f"predicted: seen in {_counts(offer)}, which does not rule out chance{period}"
+    return f"predicted: {_prediction(offer, name, driver)}{lifts}{period}"
+
+
+def _counts(offer: Row) -> str:
+    carts, customers = offer["carts"] or 0, offer["customers"] or 0
+    return f"{carts:,} cart{'s' * (carts != 1)} of {customers:,} customer{'s' * (customers != 1)}"
+
+
+def _prediction(offer: Row, name: Callable[[str], str], driver: Row | None) -> str:
+    if offer["origin"] == "similar" and offer["via_id"]:
+        return f"borrowed from the similar {name(offer['via_id'])}"
+    if offer["origin"] == "brand" and driver and driver.get("brand"):
+        return "goes with others of this brand and type"
+    return _ORIGINS[offer["origin"]]
 
 
 def verdict(offer: Row, name: Callable[[str], str]) -> str:
@@ -69,12 +110,18 @@ def verdict(offer: Row, name: Callable[[str], str]) -> str:
             return f"shown at rank {offer['rank']}"
         case "rule":
             return f"dropped by {offer['rule']}"
+        case "withheld":
+            return f"dropped because it is {withheld(offer['label'])}"
+        case "restricted":
+            return f"dropped because it is {restricted(offer['label'])}"
         case "duplicate":
             rival = name(offer["rival_id"])
             return f"dropped by the diversity filter: {rival} ranks higher, and stands in for it"
     return {
         "unavailable": "dropped because it is unavailable",
         "substitute": "dropped by the substitute filter: it is the driver's variant or substitute",
+        "misfit": "dropped because its title names other models than the driver's",
+        "other_category": "dropped because it is in another category (bundles.within_category)",
         "price": "dropped by the price filter (bundles.max_price_ratio)",
         "low_score": "dropped by the score floor (bundles.min_score)",
         "outranked": "a reserve: others rank higher",

@@ -5,8 +5,9 @@ from datetime import date
 
 from pipelines.bundles.rules.model import Block, Rules, variants_of
 from pipelines.bundles.wording import find_one, label
-from pipelines.commands.runs import republishing
 from pipelines.publishing.live import Live
+from pipelines.publishing.publish import change_rules
+from pipelines.tables import BUNDLES
 from pipelines.warehouse.store import Warehouse
 
 
@@ -22,15 +23,13 @@ def run(args: Namespace) -> None:
         day=date.today(),
         note=args.note,
     )
-    context = republishing(live)
-    from pipelines.publishing.publish import change_rules  # while the JVM boots
 
     def add(rules: Rules) -> Rules:
         others = [other for other in rules.blocks if other.product_id != product_id]
         return Rules(sheet=rules.sheet, blocks=[*others, block])
 
-    slots = len(live.bundles(product_id=block.variants))
-    change_rules(context.warehouse, context.spark, f"block {product_id}", add)
+    slots = len(live.warehouse.read(BUNDLES, product_id=block.variants))
+    change_rules(live.warehouse, f"block {product_id}", add)
     print(f"Blocked, and taken out of {slots:,} bundles:")
     for product in live.products.filter(
         live.products["product_id"].is_in(block.variants)

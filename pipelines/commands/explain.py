@@ -5,14 +5,15 @@ from argparse import Namespace
 import polars as pl
 
 from pipelines.bundles import wording
-from pipelines.bundles.selection import Verdict, judge, shown
+from pipelines.bundles.filters import Verdict
+from pipelines.bundles.selection import judge, shown
 from pipelines.bundles.wording import Names, Row, find_one, priced
 from pipelines.errors import UsageError
 from pipelines.publishing.live import Live
 from pipelines.tables import RESERVES
 from pipelines.warehouse.store import Warehouse
 
-_FILTERS = (Verdict.RULE, Verdict.UNAVAILABLE, Verdict.SUBSTITUTE, Verdict.PRICE)
+_BY_SCORE = (Verdict.LOW_SCORE, Verdict.SHOWN, Verdict.DUPLICATE, Verdict.OUTRANKED)
 
 
 def run(args: Namespace) -> None:
@@ -27,22 +28,20 @@ def run(args: Namespace) -> None:
     for offer in chosen.iter_rows(named=True):
         print(f"  {priced(name.row(offer['product_id']))}")
         print(f"    {wording.verdict(offer, name)}, with a score of {offer['score']:.4f}")
-        print(f"    {wording.evidence(offer, name)}")
-    if chosen.is_empty():
-        absent = asked and f"  {priced(asked)}\n    {_why_absent(live, driver, asked, name)}"
-        print(absent or "  no bundle")
+        print(f"    {wording.evidence(offer, name, driver, live.dates(offer['run_id']))}")
+    if asked and chosen.is_empty():
+        print(f"  {priced(asked)}\n    {_why_absent(live, driver, asked, name)}")
+    elif chosen.is_empty():
+        print(f"  no bundle: {live.reasons([driver['product_id']])['reason'].item()}")
 
 
 def _why_absent(live: Live, driver: Row, product: Row, name: Names) -> str:
     """Ask the selection what it would make of the pair, had it been offered."""
-    run = live.warehouse.run(live.publish.live[driver["category"]])
+    run = live.runs[live.publish.live[driver["category"]]]
     ids = {"driver_id": driver["product_id"], "product_id": product["product_id"]}
     pair = pl.DataFrame([ids | {"origin": "none"}])
-    rules = live.warehouse.rules()
-    offers = judge(RESERVES.conform(pair), live.products, rules, run.config.bundles, live.day)
+    offers = judge(RESERVES.conform(pair), live.products, live.rules, run.config.bundles, live.day)
     offer = offers.filter(**ids).row(0, named=True)
-    if offer["verdict"] in _FILTERS:
+    if offer["verdict"] not in _BY_SCORE:
         return wording.verdict(offer, name)
-    if product["graph"] != driver["graph"]:
-        return f"not among the reserves: it is in {product['category']} (see category_groups)"
     return "not among the reserves: other candidates scored higher, or nothing links the two"

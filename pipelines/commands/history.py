@@ -8,8 +8,8 @@ from pipelines.warehouse.store import Warehouse
 
 
 def run(args: Namespace) -> None:
-    warehouse = Live(Warehouse(args.warehouse)).warehouse
-    for _, publish in islice(warehouse.publishes(), max(args.limit, 0)):
+    live = Live(Warehouse(args.warehouse))
+    for _, publish in islice(live.warehouse.publishes(), max(args.limit, 0)):
         names = publish.categories
         categories = ", ".join(names) if len(names) <= 4 else f"{len(names)} categories"
         runs = sorted({publish.live[name] for name in names if name in publish.live})
@@ -20,5 +20,5 @@ def run(args: Namespace) -> None:
         )
         for check in publish.forced:
             print(f"        forced: {check}")
-    for block in warehouse.rules().blocks:
+    for block in live.rules.blocks:
         print(f"In force: {block}")

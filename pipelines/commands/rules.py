@@ -14,6 +14,8 @@ from pipelines.bundles.selection import shown
 from pipelines.bundles.wording import Names, printable, verdict
 from pipelines.inputs.summary import counted
 from pipelines.publishing.live import Live
+from pipelines.publishing.publish import change_rules
+from pipelines.tables import BUNDLES
 from pipelines.warehouse.store import Warehouse
 
 _LISTED_ON_TRIAL, _LISTED = 50, 10
@@ -21,26 +23,31 @@ _LISTED_ON_TRIAL, _LISTED = 50, 10
 
 def run(args: Namespace) -> None:
     live = Live(Warehouse(args.warehouse))
-    current, name, today = live.warehouse.rules(), Names(live.products), date.today()
+    current, name, today = live.rules, Names(live.products), date.today()
     sheet = load_sheet(args.file, live.products, _sizes(live), current.sheet, today, args.encoding)
     rules = Rules(sheet=sheet.rules, blocks=current.blocks)
-    offers = live.offers(rules)
-    changed = changes(live.bundles(), shown(offers))
+    pins, before = rules.active("pin", today), live.warehouse.read(BUNDLES, live.version)
+    offers = live.offers(rules, None if args.dry_run else [str(pin.driver_id) for pin in pins])
 
     print(f"{counted(len(sheet.rules), 'rule')}, in place of {len(current.sheet):,}.")
-    for note in (*sheet.notes, *_idle_pins(rules.active("pin", today), offers, name)):
+    for note in (*sheet.notes, *_idle_pins(pins, offers, name)):
         print(printable(f"note: {note}"))
-    if not args.dry_run:
-        _publish(live, sheet.rules, f"rules {Path(args.file).name}")
+    if args.dry_run:
+        after = shown(offers)
+    else:  # the blocks are read again under the lock, since one may have been added meanwhile
+        action = f"rules {Path(args.file).name}"
+        after = change_rules(
+            live.warehouse, action, lambda now: Rules(sheet=sheet.rules, blocks=now.blocks)
+        ).bundles
+    changed = changes(before, after)
     print(f"{counted(len(changed), 'bundle')} {'would change' if args.dry_run else 'changed'}.")
     for line in describe(changed, name, _LISTED_ON_TRIAL if args.dry_run else _LISTED):
         print(line)
 
 
 def _sizes(live: Live) -> dict[str, int]:
-    runs = live.publish.live
-    sizes = {id: live.warehouse.run(id).config.bundles.size for id in set(runs.values())}
-    return {category: sizes[id] for category, id in runs.items()}
+    sizes = {id: run.config.bundles.size for id, run in live.runs.items()}
+    return {category: sizes[id] for category, id in live.publish.live.items()}
 
 
 def _idle_pins(pins: list[Rule], offers: pl.DataFrame, name: Names) -> Iterator[str]:
@@ -51,18 +58,3 @@ def _idle_pins(pins: list[Rule], offers: pl.DataFrame, name: Names) -> Iterator[
             yield f"row {pin.row}: the pin is not shown: a product is delisted or not built"
         elif not offer["rank"]:
             yield f"row {pin.row}: the pin is {verdict(offer, name)}"
-
-
-def _publish(live: Live, sheet: list[Rule], action: str) -> None:
-    """The blocks are read again under the lock, since one may have been added meanwhile."""
-    from pipelines.commands.runs import republishing
-
-    context = republishing(live)
-    from pipelines.publishing.publish import change_rules  # while the JVM boots
-
-    change_rules(
-        context.warehouse,
-        context.spark,
-        action,
-        lambda rules: Rules(sheet=sheet, blocks=rules.blocks),
-    )

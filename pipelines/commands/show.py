@@ -17,6 +17,8 @@ def run(args: Namespace) -> None:
     bundles = live.bundles(
         category=drivers["category"].to_list(), driver_id=drivers["product_id"].to_list()
     )
+    bare = set(drivers["product_id"]) - set(bundles["driver_id"])
+    reasons = dict(live.reasons(list(bare)).rows()) if bare else {}
     if live.synthetic:
         print("From the synthetic sample store.\n")
     for driver in drivers.iter_rows(named=True):
@@ -24,10 +26,9 @@ def run(args: Namespace) -> None:
         bundle = bundles.filter(driver_id=driver["product_id"])
         for slot in bundle.iter_rows(named=True):
             print(f"  {slot['rank']}. {priced(name.row(slot['product_id']))}")
-            print(f"     {evidence(slot, name)}")
+            print(f"     {evidence(slot, name, driver, live.dates(slot['run_id']))}")
         if bundle.is_empty():
-            is_built = driver["category"] in live.publish.live
-            print("  no bundle" if is_built else "  its category is not built")
+            print(f"  no bundle: {reasons[driver['product_id']]}")
         print()
     if len(found) > len(drivers):
         print(f"{len(found) - len(drivers):,} more products match. Add a word, or raise --limit.")

@@ -4,15 +4,15 @@ from argparse import Namespace
 
 from pipelines.bundles.rules.model import Rules, variants_of
 from pipelines.bundles.wording import find_one
-from pipelines.commands.runs import republishing
 from pipelines.errors import UsageError
 from pipelines.publishing.live import Live
+from pipelines.publishing.publish import change_rules
 from pipelines.warehouse.store import Warehouse
 
 
 def run(args: Namespace) -> None:
     live = Live(Warehouse(args.warehouse))
-    blocks = live.warehouse.rules().blocks
+    blocks = live.rules.blocks
     covered = {block.product_id: variants_of(live.products, block.variants) for block in blocks}
     is_id = any(args.product in variants for variants in covered.values())
     product_id = args.product if is_id else find_one(live.products, args.product)["product_id"]
@@ -20,13 +20,11 @@ def run(args: Namespace) -> None:
         raise UsageError(
             f"{product_id} is not blocked. `gotogether history` lists the blocks in force."
         )
-    context = republishing(live)
-    from pipelines.publishing.publish import change_rules  # while the JVM boots
 
     def lift(rules: Rules) -> Rules:
         return Rules(
             sheet=rules.sheet, blocks=[x for x in rules.blocks if x.product_id not in lifted]
         )
 
-    change_rules(context.warehouse, context.spark, f"unblock {product_id}", lift)
+    change_rules(live.warehouse, f"unblock {product_id}", lift)
     print(f"Unblocked {', '.join(lifted)}, with any variants.")

@@ -3,6 +3,8 @@
 The invariants are counted afresh from the catalog, by other means than those that selected them.
 """
 
+from typing import NamedTuple
+
 import polars as pl
 
 from pipelines.bundles.config import BundleConfig
@@ -15,53 +17,66 @@ _INVARIANTS = {
     "substitute": "go-togethers that are their driver, its variant or its substitute",
     "diversity": "go-togethers that repeat a type or a family in their bundle",
     "price": "go-togethers over the price limit",
+    "withheld": "go-togethers that are withheld from all bundles",
+    "restricted": "restricted go-togethers beside a driver of another kind",
     "rank": "ranks that repeat, skip or pass the bundle's size",
     "score": "scores that are not finite",
 }
+
+
+class Baseline(NamedTuple):
+    """Live pairs to compare new bundles with. `reranked` categories are meant to change."""
+
+    pairs: pl.DataFrame
+    reranked: set[str]
+    bounds: GateConfig
 
 
 def check_bundles(
     bundles: pl.DataFrame,
     products: pl.DataFrame,
     categories: list[str],
-    live: pl.DataFrame,
-    reranked: set[str],
     config: BundleConfig,
-    gates: GateConfig,
-    force: bool,
+    baseline: Baseline | None = None,
+    force: bool = False,
 ) -> Report:
-    """Judge each category. `live` is what to compare with; `reranked` ones are meant to change."""
+    """Judge each category: by the invariants, and against a `baseline` if there is one."""
     checks = [
-        *(
-            Check(name, f"the number of {what}", high=0, invariant=True)
-            for name, what in _INVARIANTS.items()
-        ),
-        Check("coverage", "the ratio of filled slots to the live table's", low=gates.min_coverage),
-        Check("change", "the share of live pairs that are replaced", high=gates.max_change),
+        Check(name, f"the number of {what}", high=0, invariant=True)
+        for name, what in _INVARIANTS.items()
     ]
     figures = {category: dict.fromkeys(_INVARIANTS, Figure(0)) for category in categories}
     for row in _violations(bundles, products, config).iter_rows(named=True):
         figures[row["category"]] = {name: Figure(row[name]) for name in _INVARIANTS}
-    filled = dict(bundles.group_by("category").len().rows())
-    for category, slots, kept in (
-        _overlap(live, bundles).filter(pl.col("slots") >= _MIN_LIVE_SLOTS).rows()
-    ):
-        now = filled.get(category, 0)
-        figures[category]["coverage"] = Figure(now / slots, f"{now:,} against {slots:,}")
-        if category not in reranked:
-            figures[category]["change"] = Figure(1 - kept / slots, f"{kept:,} of {slots:,} remain")
+    if not baseline:
+        return validate(checks, figures, force, quick=True)
+    bounds, filled = baseline.bounds, dict(bundles.group_by("category").len().rows())
+    checks += [
+        Check("coverage", "the ratio of filled slots to the live table's", low=bounds.min_coverage),
+        Check("change", "the share of live pairs that are replaced", high=bounds.max_change),
+    ]
+    for category, slots, kept in _overlap(baseline.pairs, bundles).rows():
+        if category in figures and slots >= _MIN_LIVE_SLOTS:
+            own, now = figures[category], filled.get(category, 0)
+            own["coverage"] = Figure(now / slots, f"{now:,} against {slots:,}")
+            if category not in baseline.reranked:
+                own["change"] = Figure(1 - kept / slots, f"{kept:,} of {slots:,} remain")
     return validate(checks, figures, force)
 
 
 def _violations(
     bundles: pl.DataFrame, products: pl.DataFrame, config: BundleConfig
 ) -> pl.DataFrame:
-    facts = products.select(
-        "product_id", "product_type", "family", "price", "available", "substitutes"
+    facts = products.lazy().select(
+        *("product_id", "product_type", "family", "substitutes"),
+        *("price", "available", "withheld", "restricted"),
     )
-    rows = bundles.join(facts, "product_id", "left").join(
-        facts, left_on="driver_id", right_on="product_id", how="left", suffix="_of_driver"
+    rows = (
+        bundles.lazy()
+        .join(facts, "product_id", "left")
+        .join(facts, left_on="driver_id", right_on="product_id", how="left", suffix="_of_driver")
     )
+    unpinned = pl.col("source") != "pinned"
 
     def shared(column: str) -> pl.Expr:
         return pl.col(column) == pl.col(f"{column}_of_driver")
@@ -73,16 +88,20 @@ def _violations(
     last_rank = pl.len().over("driver_id").clip(upper_bound=config.size)
     broken = {
         "unknown_product": ~pl.col("available").fill_null(False),
-        "substitute": shared("product_type")
+        "substitute": (shared("product_type") & unpinned)
         | shared("family")
         | pl.col("substitutes_of_driver").list.contains(pl.col("product_id"))
         | pl.col("substitutes").list.contains(pl.col("driver_id")),
-        "diversity": repeated("product_type") | repeated("family"),
-        "price": (pl.col("price") > limit) & (pl.col("source") != "pinned"),
+        "diversity": (repeated("product_type") & unpinned) | repeated("family"),
+        "price": (pl.col("price") > limit) & unpinned,
+        "withheld": pl.col("withheld").is_not_null() & unpinned,
+        "restricted": pl.col("restricted").is_not_null()
+        & ~shared("restricted").fill_null(False)
+        & unpinned,
         "rank": repeated("rank") | ~pl.col("rank").is_between(1, last_rank),
         "score": ~pl.col("score").is_finite().fill_null(False),
     }
-    return rows.select("category", **broken).group_by("category").sum()
+    return rows.select("category", **broken).group_by("category").sum().collect()
 
 
 def _overlap(live: pl.DataFrame, bundles: pl.DataFrame) -> pl.DataFrame:

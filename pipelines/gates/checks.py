@@ -1,19 +1,7 @@
-"""Judging figures with Great Expectations.
+"""Bounds on figures, and the report of those that a run kept or broke."""
 
-The figures are aggregates, taken in one pass beforehand: an expectation run on the events
-themselves would cost a Spark job each.
-"""
-
-import os
 from dataclasses import dataclass
 from typing import NamedTuple
-
-import pandas as pd
-
-os.environ["GX_ANALYTICS_ENABLED"] = "false"
-
-import great_expectations as gx
-from great_expectations.data_context.types.base import ProgressBarsConfig
 
 
 @dataclass(frozen=True)
@@ -25,6 +13,9 @@ class Check:
     low: float | None = None
     high: float | None = None
     invariant: bool = False
+
+    def admits(self, value: float) -> bool:
+        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
 
     @property
     def bounds(self) -> str:
@@ -62,6 +53,9 @@ class Report(NamedTuple):
     def forced(self) -> list[Outcome]:
         return [x for x in self.outcomes if not x.passed and not x.check.invariant and self.force]
 
+    def failed_subjects(self) -> set[str]:
+        return {outcome.subject for outcome in self.failures}
+
     def text(self) -> str:
         passed = [outcome for outcome in self.outcomes if outcome.passed]
         groups = {"FAILED": self.failures, "FORCED": self.forced, "passed": passed}
@@ -76,35 +70,29 @@ class Report(NamedTuple):
         return "\n".join(lines)
 
 
-def validate(checks: list[Check], figures: dict[str, dict[str, Figure]], force: bool) -> Report:
-    """`figures` holds each subject's figures by check name. A check without one does not apply."""
-    subjects = list(figures)
+def validate(
+    checks: list[Check], figures: dict[str, dict[str, Figure]], force: bool, quick: bool = False
+) -> Report:
+    """`figures` holds each subject's figures by check name. A check without one does not apply.
+
+    Great Expectations judges them, except where a command must be `quick`, as a recall must.
+    """
     checks = [check for check in checks if any(check.name in own for own in figures.values())]
-    if not checks:
-        return Report([], force)
-    table = pd.DataFrame(
-        [{name: float(x.value) for name, x in own.items()} for own in figures.values()]
-    )
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    batch = context.data_sources.add_pandas("gates").read_dataframe(table)
-    expectations = [
-        gx.expectations.ExpectColumnValuesToBeBetween(
-            column=x.name, min_value=x.low, max_value=x.high
-        )
-        for x in checks
-    ]
-    results = batch.validate(
-        gx.ExpectationSuite("gates", expectations), result_format="COMPLETE"
-    ).results
-    failed = {
-        (subjects[row], result.expectation_config.kwargs["column"])  # type: ignore[union-attr]
-        for result in results
-        for row in result.result["unexpected_index_list"]
-    }
+    rows = [{name: float(x.value) for name, x in own.items()} for own in figures.values()]
+    if quick or not checks:
+        failed = {
+            (number, check.name)
+            for number, row in enumerate(rows)
+            for check in checks
+            if check.name in row and not check.admits(row[check.name])
+        }
+    else:
+        from pipelines.gates.expectations import out_of_bounds
+
+        failed = out_of_bounds(rows, {check.name: (check.low, check.high) for check in checks})
     outcomes = [
-        Outcome(subject, check, own[check.name], (subject, check.name) not in failed)
-        for subject, own in figures.items()
+        Outcome(subject, check, own[check.name], (number, check.name) not in failed)
+        for number, (subject, own) in enumerate(figures.items())
         for check in checks
         if check.name in own
     ]

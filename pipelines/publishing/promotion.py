@@ -3,14 +3,28 @@
 from pipelines.errors import GateError, UsageError
 from pipelines.evaluation.metrics import difference
 from pipelines.progress import log
+from pipelines.warehouse.promoted_copy import PromotedCopy
 from pipelines.warehouse.records import PROMOTED, Run
 from pipelines.warehouse.store import Warehouse
 from pipelines.warehouse.tracking import Promoted, Tracker
 
 
 def find_promoted(warehouse: Warehouse, tracker: Tracker, name: str | None) -> Promoted | None:
-    """`name` is the setting `model_name`."""
-    return tracker.promoted(warehouse.model_name(name))
+    """`name` is the setting `model_name`.
+
+    MLflow's registry decides. The warehouse keeps a copy, to restore if the registry loses it.
+    """
+    name = warehouse.model_name(name)
+    with warehouse.root.lock("promotion"):
+        copy, model = PromotedCopy(warehouse, name), tracker.promoted(name)
+        kept = copy.model()
+        if model and model != kept:
+            copy.save(model, tracker.model_files(model.tracking_id))
+        elif kept and not model and tracker.is_registered(name):  # the alias was taken off
+            copy.remove()
+        elif kept and not model:
+            model = _restore(tracker, name, kept, copy)
+    return model
 
 
 def promoted_files(warehouse: Warehouse, tracker: Tracker, model: Promoted) -> dict[str, bytes]:
@@ -33,7 +47,21 @@ def promote(warehouse: Warehouse, tracker: Tracker, run: Run, force: bool) -> No
         else:
             tags = {"seen_until": str(run.seen_until), "forced": str(force)}
             version = tracker.promote(name, run.tracking_id, tags)
+            find_promoted(warehouse, tracker, name)  # which copies it
             log.info(f"Promoted as version {version} of {name}.")
+
+
+def _restore(tracker: Tracker, name: str, lost: Promoted, copy: PromotedCopy) -> Promoted:
+    files, tracking_id = copy.files(), tracker.create("restored-model", {"kind": "restore"})
+    tracker.attach(tracking_id, files, "model")
+    tracker.finish(tracking_id, succeeded=True)
+    version = tracker.promote(name, tracking_id, {"seen_until": str(lost.seen_until)})
+    copy.save(model := Promoted(version, tracking_id, lost.seen_until), files)
+    log.warning(
+        f"MLflow has lost the promoted model {name} (version {lost.version}). "
+        f"It is restored from the warehouse's copy, as version {version}."
+    )
+    return model
 
 
 def _is_no_worse(warehouse: Warehouse, tracker: Tracker, run: Run, current: Promoted) -> bool:

@@ -1,5 +1,7 @@
 """Which run each category is served from, after a build or a rollback."""
 
+from collections.abc import Collection
+
 from pipelines.categories import pick_categories
 from pipelines.errors import UsageError
 from pipelines.progress import say
@@ -61,6 +63,26 @@ def previous_releases(warehouse: Warehouse, latest: Publish, asked: list[str]) -
         stuck = ", ".join(sorted(set(categories) - set(changes))) or warehouse.uri
         raise UsageError(f"There is no earlier publish of {stuck} to go back to.")
     return changes
+
+
+def newest_catalogs(
+    warehouse: Warehouse, latest: Publish, live: dict[str, str], held: Collection[str]
+) -> dict[str, str]:
+    """`Publish.catalogs` for the publish after `latest`: the newest of the `live` runs.
+
+    A `held` category keeps its catalog. So does one that was held before, until a newer one comes.
+    """
+
+    def newest(runs: dict[str, str]) -> str:
+        return max(set(runs.values()), key=lambda id: warehouse.run(id).recency, default="")
+
+    catalog, before = newest(live), latest.live
+    is_same = catalog == newest(before)
+    catalogs = dict.fromkeys(live, catalog)
+    for category, run_id in live.items():
+        if run_id == before.get(category) and (category in held or (is_same and latest.day)):
+            catalogs[category] = latest.catalogs.get(category, run_id)
+    return {category: id for category, id in catalogs.items() if id != live[category]}
 
 
 def _has_previous(warehouse: Warehouse, stack: list[Release]) -> bool:

@@ -5,9 +5,10 @@ from pathlib import Path, PurePath
 
 import polars as pl
 
-from pipelines.bundles.selection import Verdict
+from pipelines.bundles.filters import Verdict
 from pipelines.errors import UsageError
 from pipelines.publishing.live import Live
+from pipelines.site.workbook import write_workbook
 from pipelines.tables import BUNDLES
 
 Writer = Callable[[pl.DataFrame, Path], None]
@@ -28,14 +29,17 @@ def allowed(offers: pl.DataFrame) -> pl.DataFrame:
 def exported(live: Live, with_reserves: bool) -> pl.DataFrame:
     """The columns of `bundles`, both titles and, with reserves, what it takes to refill a slot."""
     if with_reserves:
-        return with_facts(prioritised(live.offers()), live.products, ("title", *KINDS))
-    return with_facts(live.bundles(), live.products, ("title",))
+        rows = with_facts(prioritised(live.offers()), live.products, ("title", *KINDS))
+    else:
+        rows = with_facts(live.bundles(), live.products, ("title",))
+    is_format_1 = all(run.format_version == 1 for run in live.runs.values())
+    return rows.drop("habit_lift") if is_format_1 else rows
 
 
 def prioritised(offers: pl.DataFrame) -> pl.DataFrame:
     """The allowed offers as rows of `bundles`, numbered by driver in the order to try them."""
     priority = pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("driver_id")
-    rows = allowed(offers).select(*BUNDLES.schema, priority=priority)
+    rows = BUNDLES.conform(allowed(offers)).with_columns(priority=priority)
     return rows.sort("category", "driver_id", "priority")
 
 
@@ -52,9 +56,12 @@ def writer_for(file: str) -> Writer:
         ".parquet": pl.DataFrame.write_parquet,
         ".csv": _write_csv,
         ".jsonl": pl.DataFrame.write_ndjson,
+        ".xlsx": lambda rows, file: write_workbook(_flat(rows), file),
     }
     if not (writer := writers.get(PurePath(file).suffix.lower())):
-        raise UsageError(f"Cannot tell the format of {file}. End it in .parquet, .csv or .jsonl.")
+        raise UsageError(
+            f"Cannot tell the format of {file}. End it in .parquet, .csv, .jsonl or .xlsx."
+        )
     return writer
 
 
@@ -62,6 +69,9 @@ def _write_csv(rows: pl.DataFrame, file: Path) -> None:
     """An apostrophe goes before any text that a spreadsheet would run as a formula."""
     text = pl.col(pl.String)
     is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    flat = rows.with_columns(pl.col(pl.List(pl.String)).list.join("|"))
     guarded = pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
-    flat.with_columns(guarded).write_csv(file, quote_style="non_numeric")
+    _flat(rows).with_columns(guarded).write_csv(file, quote_style="non_numeric")
+
+
+def _flat(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(pl.col(pl.List(pl.String)).list.join("|"))

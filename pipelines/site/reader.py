@@ -15,6 +15,7 @@ from pipelines.tables import row_numbers
 from pipelines.warehouse.store import Warehouse
 
 _SOURCES = ("pinned", "observed", "predicted")
+_PINNED = _SOURCES.index("pinned")
 _OFFER = ("driver_id", "product_id", "rank", "score", "source")
 _FIRST_LOOK = 32
 _PIN_STRENGTH = 1e15
@@ -82,8 +83,8 @@ class Reader:
     ) -> list[GoTogether]:
         """What to offer a cart, without its products or their substitutes.
 
-        Each product in the cart is a separate reason to add a go-together, and small probabilities
-        of separate causes add up, so scores are summed. Pins lead, the latest product's first.
+        A score is the extra adds that one product in the cart brings, so scores are summed over
+        the cart. Pins lead, the latest product's first.
         """
         return self._select(self._known(cart), exclude, self._full_size if size is None else size)
 
@@ -99,7 +100,7 @@ class Reader:
         if isinstance(exclude, str) or not isinstance(exclude, Container):
             raise TypeError(f"exclude takes a set or a list of product ids, not {exclude!r}.")
         offers, totals = self._ranked(drivers)
-        places = self._diverse(self._product[offers], drivers, exclude, size)
+        places = self._diverse(offers, drivers, exclude, size)
         return [self._describe(offers[place], totals[place]) for place in places]
 
     def _ranked(self, drivers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +110,7 @@ class Reader:
         order = np.arange(counts.sum())
         offers = order + np.repeat(starts - counts.cumsum() + counts, counts)
         product, score = self._product[offers], self._score[offers]
-        is_pin = self._source[offers] == _SOURCES.index("pinned")
+        is_pin = self._source[offers] == _PINNED
         strength = np.where(is_pin, _PIN_STRENGTH - order, score)
         by_product = np.lexsort((-strength, product))
         firsts = np.flatnonzero(np.diff(product[by_product], prepend=-1))
@@ -118,18 +119,20 @@ class Reader:
         return offers[strongest[best]], totals[best]
 
     def _diverse(
-        self, products: np.ndarray, cart: np.ndarray, exclude: Container[str], size: int
+        self, offers: np.ndarray, cart: np.ndarray, exclude: Container[str], size: int
     ) -> np.ndarray:
-        """The places of the products that fill the slots. The first few nearly always do."""
-        best = products[:_FIRST_LOOK]
+        """The places of the offers that fill the slots. The first few nearly always do."""
+        best, substitutes = offers[:_FIRST_LOOK], self._substitutes
         while True:
-            is_open = ~self._substitutes.test(best[:, None], cart).any(axis=1)
-            is_open &= np.array([self._ids[row] not in exclude for row in best.tolist()], bool)
+            product, pinned = self._product[best], self._source[best] == _PINNED
+            by_type = ~pinned[:, None] | (self._driver[best, None] != cart)
+            is_open = ~substitutes.test(product[:, None], cart, by_type).any(axis=1)
+            is_open &= np.array([self._ids[row] not in exclude for row in product.tolist()], bool)
             rows = is_open.nonzero()[0]
-            ranks, _ = fill_slots(np.zeros_like(best), best, rows, self._substitutes, size)
-            if len(places := (ranks > 0).nonzero()[0]) == size or len(best) == len(products):
+            ranks, _ = fill_slots(np.zeros_like(best), product, pinned, rows, substitutes, size)
+            if len(places := (ranks > 0).nonzero()[0]) == size or len(best) == len(offers):
                 return places
-            best = products[: 4 * len(best)]
+            best = offers[: 4 * len(best)]
 
     def _describe(self, offer: int, total: float) -> GoTogether:
         product, driver = self._ids[self._product[offer]], self._ids[self._driver[offer]]

@@ -1,12 +1,18 @@
 """The `publish` stage: from a run's `reserves` to `bundles`."""
 
-import polars as pl
+from datetime import date
 
+import pipelines.gates.expectations  # noqa: F401  (slow, and a build imports this while the JVM boots)
+from pipelines.bundles.rules.unmatched import unmatched_blocks
 from pipelines.categories import pick_categories
+from pipelines.errors import UsageError
 from pipelines.progress import say
-from pipelines.publishing.publish import Published, publish
+from pipelines.publishing.live import Live
+from pipelines.publishing.publish import publish
 from pipelines.publishing.releases import new_releases
+from pipelines.publishing.summary import figures_of, summary
 from pipelines.stages.context import Context
+from pipelines.tables import PRODUCTS
 from pipelines.warehouse.records import Run
 from pipelines.warehouse.retention import clean_up
 
@@ -15,6 +21,11 @@ def publish_run(
     context: Context, run: Run, asked: list[str], force: bool, dry_run: bool = False
 ) -> None:
     """Publish each category that is scored and passes the gate. Then fail, if any did not."""
+    if run.holdout is not None:
+        raise UsageError(
+            f"Run {run.id} is an evaluation: it was built without the latest carts, so it cannot "
+            f"be published. To use its model: gotogether promote --run-id {run.id}, then build."
+        )
     warehouse, tracker = context.warehouse, context.tracker
     with context.stage("gate" if dry_run else "publish", run.tracking_id) as figures:
         categories = set(pick_categories(asked, run.categories))
@@ -22,12 +33,12 @@ def publish_run(
         ready, whole_catalog = sorted(categories & scored), run.is_full and not asked
         result = publish(
             warehouse,
-            None if dry_run else context.spark,
             f"build {run.id}",
             lambda latest: new_releases(warehouse, latest, run, ready, whole_catalog, force),
             compare=True,
             force=force,
             forced_inputs=tuple(run.forced),
+            dry_run=dry_run,
         )
         if result.report.outcomes:
             warehouse.run_folder(run.id).write("bundle_gate.txt", result.report.text())
@@ -35,26 +46,13 @@ def publish_run(
         if forced := [*run.forced, *map(str, result.report.forced)]:
             tracker.tag(run.tracking_id, "forced", "\n".join(forced))
         say(*(f"forced: {outcome}" for outcome in result.report.forced))
+        products = warehouse.read(PRODUCTS, run_id=[run.id])
+        say(*(f"warning: {x}" for x in unmatched_blocks(warehouse.rules(), products, date.today())))
         if result.categories and not dry_run:
             warehouse.remember(run)
-            figures |= _summarise(result, run)
+            figures |= figures_of(result)
+            say(*summary(result, run, products, Live(warehouse)))
             clean_up(warehouse, run.config.retention_days)
         result.require_passed(unscored=sorted(categories - scored))
     if not dry_run:
         tracker.finish(run.tracking_id, succeeded=True)
-
-
-def _summarise(result: Published, run: Run) -> dict[str, float]:
-    bundles = result.bundles
-    drivers, slots = bundles["driver_id"].n_unique(), len(bundles)
-    observed = len(bundles.filter(pl.col("source") == "observed"))
-    say(
-        f"{drivers:,} products have a bundle: {slots:,} go-togethers, "
-        f"{observed:,} of them observed in carts"
-    )
-    empty = set(result.categories) - set(bundles["category"].unique())
-    if bare := sorted(empty & set(run.categories)):
-        say(f"no bundles in {', '.join(bare)}: too few products, types or customers")
-    if gone := sorted(empty - set(run.categories)):
-        say(f"removed {', '.join(gone)}: no longer in the catalog")
-    return {"bundles.drivers": drivers, "bundles.slots": slots, "bundles.observed": observed}

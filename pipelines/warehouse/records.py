@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pipelines.config import Config, validate
 from pipelines.inputs.summary import InputSummary
+from pipelines.warehouse.migrations import FORMAT_VERSION
 
 PROMOTED = "promoted"
 """The registry's alias for the model that builds use, and its name in an evaluation."""
@@ -22,6 +23,8 @@ class Run(BaseModel):
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
     id: str
+    format_version: int = FORMAT_VERSION
+    """The version that made the run, whose graphs and model a later one may not understand."""
     created: datetime = Field(default_factory=now)
     given: dict[str, Any]
     """The settings that the user gave, which the warehouse remembers once the run is published."""
@@ -55,8 +58,9 @@ class Run(BaseModel):
 
     @property
     def recency(self) -> tuple[date, datetime]:
-        """Orders runs by their data, so that a backfill counts as old."""
-        return self.inputs.window_end or date.min, self.created
+        """By the last day with events, so that a backfill or a feed cut short counts as old."""
+        inputs = self.inputs
+        return max(inputs.rows_per_day, default=inputs.window_end or date.min), self.created
 
     def graphs_of(self, categories: list[str]) -> list[str]:
         return [graph for graph, group in self.graphs.items() if set(group) & set(categories)]
@@ -79,6 +83,15 @@ class Publish(BaseModel):
     forced: list[str] = []
     releases: dict[str, list[Release]] = {}
     """For every category, its live release last, and before it those that a rollback restores."""
+    catalogs: dict[str, str] = {}
+    """The run whose catalog says what a category may offer, where that is not its own."""
+    day: date | None = None
+    rules_digest: str | None = None
+    """With `day`, the rules that the bundles were selected under. Format 1 recorded neither."""
+
+    @property
+    def rules_day(self) -> date:
+        return self.day or self.time.astimezone().date()
 
     @property
     def live(self) -> dict[str, str]:

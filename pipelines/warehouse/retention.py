@@ -19,8 +19,9 @@ def clean_up(warehouse: Warehouse, days: float) -> list[str]:
     The data files of a removed run or a replaced version go `days` later, when no reader has them.
     """
     with warehouse.root.lock(BUNDLES.name):
-        stacks = warehouse.latest_publish().releases.values()
-        spared = {release.run_id for stack in stacks for release in stack[-2:]}
+        latest = warehouse.latest_publish()
+        spared = {release.run_id for stack in latest.releases.values() for release in stack[-2:]}
+        spared.update(latest.catalogs.values())
         oldest = now() - timedelta(days=days)
         expired = [
             run_id

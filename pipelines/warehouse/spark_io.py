@@ -6,17 +6,10 @@ from contextlib import contextmanager
 import polars as pl
 from pyspark.sql import DataFrame, SparkSession
 
-from pipelines.spark.arrow import Kept, to_spark
+from pipelines.spark.arrow import Kept
 from pipelines.tables import Table
+from pipelines.warehouse.commits import TABLE_PROPERTIES
 from pipelines.warehouse.store import Warehouse
-
-_OPTIONS = {
-    "mergeSchema": "true",
-    # Keeps category names, which may hold anything, out of file paths.
-    "delta.randomizeFilePrefixes": "true",
-    # The log of `bundles` is the history of publishes.
-    "delta.logRetentionDuration": "interval 400 days",
-}
 
 
 def read(spark: SparkSession, warehouse: Warehouse, table: Table, **where: list[str]) -> DataFrame:
@@ -28,14 +21,14 @@ def replace(
     warehouse: Warehouse,
     table: Table,
     rows: DataFrame | pl.DataFrame,
-    note: str = "",
     **where: list[str],
 ) -> None:
-    """Replace the partitions named by `where`, in one commit that carries `note`."""
+    """Replace the partitions named by `where`, in one commit."""
     if isinstance(rows, pl.DataFrame):
-        rows = to_spark(spark, table.conform(rows)).coalesce(spark.sparkContext.defaultParallelism)
+        warehouse.replace(table, rows, "", **where)
+        return
     writer = rows.select(*table.schema).write.format("delta").partitionBy(*table.partitions)
-    writer = writer.options(replaceWhere=_predicate(where), userMetadata=note, **_OPTIONS)
+    writer = writer.options(replaceWhere=_predicate(where), mergeSchema="true", **TABLE_PROPERTIES)
     spark.conf.set("spark.databricks.delta.skipRecordingEmptyCommits", "false")
     # On a local disk, two processes' commits can overwrite each other.
     with warehouse.root.lock(table.name):

@@ -14,15 +14,22 @@ import pyarrow.compute as pc
 from deltalake import DeltaTable
 from deltalake.exceptions import TableNotFoundError
 from pyarrow.dataset import Scanner
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from pipelines.bundles.rules.model import Rules
 from pipelines.errors import UsageError
+from pipelines.progress import say
 from pipelines.tables import BUNDLES, Table
+from pipelines.warehouse.commits import replace_partitions
 from pipelines.warehouse.files import Folder
+from pipelines.warehouse.migrations import (
+    FORMAT_VERSION,
+    migrate_rules,
+    migrate_run,
+    migrate_settings,
+)
 from pipelines.warehouse.records import Publish, Run
 
-FORMAT_VERSION = 1
 PUBLISH_KEY = "gotogether_publish"
 _RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+:-]{0,199}")
 
@@ -35,6 +42,8 @@ class Identity(BaseModel):
     synthetic: bool
     settings: dict[str, Any]
     """What a bare build uses."""
+    dropped: list[str] = Field(default=[], exclude=True)
+    """The stored settings that no longer apply."""
 
 
 class Warehouse:
@@ -47,12 +56,26 @@ class Warehouse:
         """None until a run has claimed the warehouse."""
         if not (content := self.root.read("warehouse.json")):
             return None
-        if (version := json.loads(content)["format_version"]) > FORMAT_VERSION:
+        record = json.loads(content)
+        if (version := record["format_version"]) > FORMAT_VERSION:
             raise UsageError(
                 f"{self.uri} has format version {version}, and this gotogether reads up to "
                 f"{FORMAT_VERSION}. Upgrade gotogether."
             )
-        return Identity.model_validate_json(content)
+        settings, dropped = migrate_settings(record["settings"], version)
+        return Identity.model_validate(record | {"settings": settings, "dropped": dropped})
+
+    def upgrade(self) -> None:
+        """Before a write: from then on, a version that might misread the warehouse refuses it."""
+        with self.root.lock("identity"):
+            if (found := self.identity()) and (
+                found.format_version < FORMAT_VERSION or found.dropped
+            ):
+                say(
+                    *(f"forgot the setting {key}, which no longer applies" for key in found.dropped)
+                )
+                found.format_version = FORMAT_VERSION
+                self.root.write("warehouse.json", found.model_dump_json(indent=2))
 
     def claim(self, synthetic: bool, settings: dict[str, Any]) -> Identity:
         """Start the warehouse if it is new."""
@@ -66,7 +89,8 @@ class Warehouse:
                 )
                 self.root.write("warehouse.json", identity.model_dump_json(indent=2))
         self.require_kind(synthetic)
-        return identity
+        self.upgrade()
+        return identity.model_copy(update={"format_version": FORMAT_VERSION})
 
     def require_kind(self, synthetic: bool) -> None:
         """Sample and real data never share a warehouse."""
@@ -95,7 +119,7 @@ class Warehouse:
 
     def find_run(self, run_id: str) -> Run | None:
         content = self.run_folder(run_id).read("run.json")
-        return Run.model_validate_json(content) if content else None
+        return Run.model_validate(migrate_run(json.loads(content))) if content else None
 
     def run(self, run_id: str) -> Run:
         if run := self.find_run(run_id):
@@ -146,10 +170,14 @@ class Warehouse:
         self.run_folder(run.id).write(f"scored/{name}.json", content)
 
     def rules(self) -> Rules:
-        return Rules.model_validate_json(self.root.read("rules.json") or "{}")
+        return Rules.model_validate(migrate_rules(json.loads(self.root.read("rules.json") or "{}")))
 
     def save_rules(self, rules: Rules) -> None:
-        self.root.write("rules.json", rules.model_dump_json(indent=2, exclude_none=True))
+        self.upgrade()
+        record = {"format_version": FORMAT_VERSION} | rules.model_dump(
+            mode="json", exclude_none=True
+        )
+        self.root.write("rules.json", json.dumps(record, indent=2))
 
     def path(self, table: Table) -> str:
         return f"{self.uri}/{table.name}"
@@ -167,6 +195,12 @@ class Warehouse:
         if not all(where.values()) or not (delta := self.delta(table, version)):
             return table.schema.to_frame()
         return table.conform(pl.DataFrame(_scan(delta, where).to_table()))
+
+    def replace(self, table: Table, rows: pl.DataFrame, note: str = "", **where: list[str]) -> None:
+        """Replace the partitions named by `where`, in one commit that carries `note`."""
+        with self.root.lock(table.name):
+            folder, delta = self.root / table.name, self.delta(table)
+            replace_partitions(folder, delta, table, table.conform(rows), note, where)
 
     def stream(self, table: Table, **where: list[str]) -> Iterator[pa.RecordBatch]:
         """As `read`, a few rows at a time."""

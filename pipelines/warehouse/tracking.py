@@ -6,7 +6,7 @@ import re
 import shlex
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -67,15 +67,18 @@ class Tracker:
         """Returns the tracking id. An attempt that was cut short is marked as failed."""
         folder = self._warehouse.run_folder(run_id)
         params = [Param(_key(name), str(value)[:6000]) for name, value in settings.items()]
+        if abandoned := folder.read("tracking_id"):
+            with suppress(PipelineError):  # MLflow may have lost it
+                self.finish(abandoned.decode(), succeeded=False)
+        tracking_id = self.create(run_id, tags)
+        folder.write("tracking_id", tracking_id)
         with self._explained():
-            if abandoned := folder.read("tracking_id"):
-                self._client.set_terminated(abandoned.decode(), "FAILED")
-            tracking_id = self._client.create_run(
-                self._experiment, run_name=run_id, tags=tags
-            ).info.run_id
-            folder.write("tracking_id", tracking_id)
             self._client.log_batch(tracking_id, params=params)
         return tracking_id
+
+    def create(self, name: str, tags: dict[str, str]) -> str:
+        with self._explained():
+            return self._client.create_run(self._experiment, run_name=name, tags=tags).info.run_id
 
     def log(self, tracking_id: str, figures: Mapping[str, float | None], step: int = 0) -> None:
         moment = int(time.time() * 1000)
@@ -131,6 +134,15 @@ class Tracker:
         return Promoted(
             str(version.version), str(version.run_id), float(version.tags.get("seen_until", "inf"))
         )
+
+    def is_registered(self, model_name: str) -> bool:
+        with self._explained():
+            try:
+                return bool(self._client.get_registered_model(model_name))
+            except MlflowException as error:
+                if error.error_code == "RESOURCE_DOES_NOT_EXIST":
+                    return False
+                raise
 
     def model_files(self, tracking_id: str) -> dict[str, bytes]:
         with self._explained(), TemporaryDirectory() as scratch:

@@ -22,7 +22,7 @@ products = PRODUCTS.conform(
         ],
         ["product_id", "title", "product_type", "brand", "parent_id", "attributes"],
         orient="row",
-    ).with_columns(category=pl.lit("kitchen"))
+    ).with_columns(category=pl.lit("kitchen"), family="parent_id")
 )
 
 
@@ -102,7 +102,7 @@ def test_dates_with_one_reading_are_accepted(load, text):
         ("action,product_type\nmatch,bowl", "row 2: a match needs an attribute"),
         (PIN + "pin,,hook", "row 2: a pin needs"),
         (PIN + "pin,hook,hook", "row 2: hook is pinned to itself"),
-        (PIN + "pin,mixer,mixer-2", "row 2: mixer-2 is a substitute of mixer"),
+        (PIN + "pin,bowl-red,bowl-blue", "row 2: bowl-blue is a substitute of bowl-red"),
         (PIN + "pin,mixer,BOWL", "row 2: BOWL is a parent_id"),
         (PIN + "pin,mixer,bowl-red\npin,mixer,bowl-blue", r"row 3: .*of bowl-red \(row 2\)"),
         (
@@ -125,6 +125,10 @@ def test_every_mistake_is_listed_up_to_a_limit(load):
 def test_an_unknown_encoding_is_a_usage_error(load):
     with pytest.raises(UsageError, match="no encoding"):
         load("action\n", encoding="ansi-ish")
+
+
+def test_a_pin_may_be_of_the_drivers_type(load):
+    assert len(load(PIN + "pin,mixer,mixer-2").rules) == 1
 
 
 def test_pins_that_take_turns_can_share_a_slot(load):

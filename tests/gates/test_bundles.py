@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from pipelines.bundles.config import BundleConfig
-from pipelines.gates.bundles import check_bundles
+from pipelines.gates.bundles import Baseline, check_bundles
 from pipelines.gates.config import GateConfig
 from pipelines.tables import BUNDLES, PRODUCTS
 
@@ -30,9 +30,8 @@ def changed(frame, row, **values):
 
 
 def failed(new, products=CATALOG, force=False, reranked=()):
-    report = check_bundles(
-        new, products, ["c"], bundles(), set(reranked), BundleConfig(), GateConfig(), force
-    )
+    baseline = Baseline(bundles(), set(reranked), GateConfig())
+    report = check_bundles(new, products, ["c"], BundleConfig(), baseline, force)
     return [outcome.check.name for outcome in report.failures]
 
 
@@ -49,12 +48,16 @@ def test_good_bundles_pass():
         (bundles(), changed(CATALOG, 2, available=False), "unknown_product"),
         (changed(bundles(), 0, product_id="gone"), CATALOG, "unknown_product"),
         (bundles(), changed(CATALOG, 2, price=6.0), "price"),
+        (bundles(), changed(CATALOG, 2, withheld="free"), "withheld"),
+        (bundles(), changed(CATALOG, 2, restricted="tobacco"), "restricted"),
         (changed(bundles(), 0, rank=2), CATALOG, "rank"),
         (changed(bundles(), 0, score=float("nan")), CATALOG, "score"),
     ],
 )
 def test_force_does_not_override_an_invariant(new, products, check):
     assert failed(new, products, force=True) == [check]
+    quick = check_bundles(new, products, ["c"], BundleConfig())
+    assert [outcome.check.name for outcome in quick.failures] == [check]
 
 
 def test_a_collapse_or_a_wholesale_change_fails_unless_it_is_meant():

@@ -1,11 +1,13 @@
 import csv
 from datetime import date
+from zipfile import ZipFile
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 from pipelines.bundles.rules.model import Block, Rules
+from pipelines.errors import UsageError
 from pipelines.publishing.live import Live
 from pipelines.site.export import writer_for
 from pipelines.site.output import draft_of
@@ -53,6 +55,16 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
     assert cells == [[text, -0.5] for text in [*(f"'{x}" for x in formulas), *harmless]]
 
 
+def test_a_workbook_holds_text_as_text_and_refuses_too_many_rows(tmp_path):
+    texts = ["=SUM(A1)", "{=A1}", "007", "1E5", "http://a.example", "<r><t>x</t></r>", None]
+    rows = pl.DataFrame({"title": texts}).with_columns(score=-0.5, substitutes=["a", "b"])
+    writer_for("x.xlsx")(rows, file := tmp_path / "x.xlsx")
+    assert pl.read_excel(file).rows() == [(text, -0.5, "a|b") for text in texts]
+    assert b"</f>" not in ZipFile(file).read("xl/worksheets/sheet1.xml")
+    with pytest.raises(UsageError, match="holds 1,048,575"):
+        writer_for("x.xlsx")(pl.DataFrame({"rank": range(2**20)}), file)
+
+
 def test_a_write_that_fails_leaves_the_old_file_alone(tmp_path):
     (file := tmp_path / "bundles.csv").write_text("old")
     with pytest.raises(OSError, match="full"), draft_of(str(file)) as draft:
@@ -68,6 +80,6 @@ def test_out_can_be_a_uri(gotogether, built):
 
 
 def test_an_unknown_format_is_refused(gotogether, built, tmp_path):
-    result = gotogether("export", "--warehouse", built, "--out", tmp_path / "bundles.xlsx")
+    result = gotogether("export", "--warehouse", built, "--out", tmp_path / "bundles.pdf")
     assert result.code == 2
-    assert ".parquet, .csv or .jsonl" in result.err
+    assert ".parquet, .csv, .jsonl or .xlsx" in result.err

@@ -12,7 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from pipelines.publishing.live import Live
-from pipelines.tables import RESERVES
+from pipelines.tables import BUNDLES, RESERVES
 from pipelines.warehouse.store import Warehouse
 
 BLOCKED = "KITCHEN-0017"
@@ -42,6 +42,19 @@ def test_its_bundles_rules_and_history_are_whole(run, stored, tmp_path):
     history = run("history").splitlines()
     assert len(history) == 5
     assert f"the block of {BLOCKED}" in history[-1]
+
+
+def test_it_obeys_a_block_and_rolls_back_under_the_settings_that_it_had(run, stored):
+    before = Live(stored).bundles()
+    product = before["product_id"][0]
+    run("block", product)
+    assert stored.identity().format_version == 2
+    assert stored.read(BUNDLES, product_id=[product]).is_empty()
+    run("unblock", product)
+    assert_frame_equal(Live(stored).bundles(), before)
+    assert stored.run("second").config.bundles.within_category
+    run("rollback")
+    assert set(Live(stored).bundles()["run_id"]) == {"first"}
 
 
 def test_its_graphs_and_model_give_the_scores_that_they_gave(run, stored):

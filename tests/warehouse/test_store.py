@@ -4,7 +4,8 @@ import pytest
 
 from pipelines.errors import UsageError
 from pipelines.warehouse.files import replacing
-from pipelines.warehouse.store import FORMAT_VERSION, Warehouse
+from pipelines.warehouse.migrations import FORMAT_VERSION
+from pipelines.warehouse.store import Warehouse
 
 
 def test_a_newer_format_is_refused(tmp_path):

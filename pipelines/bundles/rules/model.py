@@ -1,5 +1,6 @@
 """Merchandisers' rules, and which offers they forbid."""
 
+import hashlib
 from datetime import date
 from typing import Literal
 
@@ -9,14 +10,15 @@ from pydantic import BaseModel
 ATTRIBUTE_COLUMNS = ("category", "subcategory", "brand")
 """What a match rule can compare, besides the catalog's own extra columns."""
 
-_CONDITIONS = ("driver_id", "product_id", "brand", "product_type", "category")
-_NAMES = pl.col("category", "brand", "product_type")
+_CONDITIONS = ("driver_id", "product_id", "brand", "product_type", "category", "product_category")
+_NAMES = pl.col("category", "brand", "product_type", "product_category")
 
 
 class Rule(BaseModel):
     """A row of the rules sheet. It applies where all of its filled-in fields match.
 
-    `category` is the driver's. `brand` and `product_type` are the go-together's.
+    `category` is the driver's. `brand`, `product_type` and `product_category` are the
+    go-together's.
     """
 
     row: int
@@ -27,6 +29,7 @@ class Rule(BaseModel):
     product_type: str | None = None
     attribute: str | None = None
     category: str | None = None
+    product_category: str | None = None
     start: date | None = None
     end: date | None = None
     note: str | None = None
@@ -58,6 +61,10 @@ class Rules(BaseModel):
 
     sheet: list[Rule] = []
     blocks: list[Block] = []
+
+    def digest(self) -> str:
+        """Tells whether a publish was made under these rules."""
+        return hashlib.sha256(self.model_dump_json(exclude_none=True).encode()).hexdigest()[:16]
 
     def active(self, action: str, day: date) -> list[Rule]:
         return [rule for rule in self.sheet if rule.action == action and rule.is_active(day)]
@@ -110,7 +117,9 @@ def first_match(offers: pl.DataFrame, products: pl.DataFrame, rules: list[Rule])
     """For each offer, the first of `rules` that applies to it. Rules of one shape are one join."""
     if not rules:
         return pl.repeat(None, len(offers), dtype=pl.String, eager=True)
-    known = products.select("product_id", _NAMES.str.to_lowercase())
+    known = products.with_columns(product_category="category").select(
+        "product_id", _NAMES.str.to_lowercase()
+    )
     drivers = known.select("category", driver_id="product_id")[offers["driver"]]
     facts = drivers.hstack(known.drop("category")[offers["product"]])
     facts = facts.with_columns(always=pl.repeat(True, pl.len()))

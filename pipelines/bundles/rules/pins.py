@@ -60,7 +60,8 @@ class _PinJudge:
         return None
 
     def _alike(self, first: str | None, second: str | None) -> bool:
-        return self._substitutes.test(*np.array([[self._rows[first]], [self._rows[second]]]))[0]
+        one, other = np.array([[self._rows[first]], [self._rows[second]]])
+        return self._substitutes.test(one, other, by_type=False)[0]
 
     def _parent_problem(self, id: str | None) -> str | None:
         variants = self._products.filter(parent_id=id)["product_id"]

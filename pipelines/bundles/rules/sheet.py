@@ -16,8 +16,12 @@ from pipelines.errors import DataError
 
 COLUMNS = [name for name in Rule.model_fields if name != "row"]
 
-_SUBJECTS = ("driver_id", "product_id", "brand", "product_type")
-_UNUSED = {"block": ("attribute",), "pin": ("brand", "product_type", "attribute"), "match": ()}
+_SUBJECTS = ("driver_id", "product_id", "brand", "product_type", "product_category")
+_UNUSED = {
+    "block": ("attribute",),
+    "pin": ("brand", "product_type", "product_category", "attribute"),
+    "match": (),
+}
 _MAX_MISTAKES = 20
 
 
@@ -37,7 +41,8 @@ def load_sheet(
 ) -> Sheet:
     """`sizes` holds the slots of each category that is built, and `loaded` the sheet in force."""
     header, rows = _split_header(file, read_cells(file, encoding, COLUMNS))
-    vocabulary, rules, mistakes = Vocabulary(products, loaded), [], {}
+    as_categories = [x.model_copy(update={"category": x.product_category}) for x in loaded]
+    vocabulary, rules, mistakes = Vocabulary(products, loaded + as_categories), [], {}
     for number, cells in rows.items():
         try:
             if filled := _filled(header, cells):
@@ -84,18 +89,25 @@ def _filled(header: list[str], cells: list[str]) -> dict[str, str]:
 def _rule(row: int, filled: dict[str, str], vocabulary: Vocabulary, products: pl.DataFrame) -> Rule:
     if "action" not in filled:
         raise Mistake("the action is missing. Write block, pin or match.")
-    values = {column: vocabulary.read(column, text) for column, text in filled.items()}
+    values = {column: vocabulary.read(_in_catalog(column), text) for column, text in filled.items()}
     rule = Rule.model_validate(values | {"row": row})
     _require_complete(rule)
     _require_consistent(rule, products)
     return rule
 
 
+def _in_catalog(column: str) -> str:
+    return "category" if column == "product_category" else column
+
+
 def _require_complete(rule: Rule) -> None:
     if unused := [name for name in _UNUSED[rule.action] if getattr(rule, name)]:
         raise Mistake(f"a {rule.action} takes no {unused[0]}. Leave it empty.")
     if rule.action == "block" and not any(getattr(rule, name) for name in _SUBJECTS):
-        raise Mistake("a block needs a product_id, a brand, a product_type or a driver_id.")
+        raise Mistake(
+            "a block needs a product_id, a brand, a product_type, a product_category "
+            "or a driver_id."
+        )
     if rule.action == "pin" and not (rule.driver_id and rule.product_id):
         raise Mistake("a pin needs a driver_id and a product_id.")
     if rule.action == "match" and not rule.attribute:
@@ -110,10 +122,11 @@ def _require_consistent(rule: Rule, products: pl.DataFrame) -> None:
         (rule.driver_id, "category"),
         (rule.product_id, "brand"),
         (rule.product_id, "product_type"),
+        (rule.product_id, "product_category"),
     ):
         if id and (wanted := getattr(rule, column)):
             named = products.filter(pl.any_horizontal(pl.col("product_id", "parent_id") == id))
-            if len(named) and wanted.lower() not in named[column].str.to_lowercase():
+            if len(named) and wanted.lower() not in named[_in_catalog(column)].str.to_lowercase():
                 raise Mistake(f"{id} does not have the {column} {wanted!r}, so nothing matches.")
 
 
@@ -122,7 +135,7 @@ def _notes(rule: Rule, vocabulary: Vocabulary, today: date) -> Iterator[str]:
         yield f"row {rule.row} ended on {rule.end}"
         return
     for column in (*_SUBJECTS, "attribute", "category"):
-        if (value := getattr(rule, column)) and not vocabulary.has(column, value):
+        if (value := getattr(rule, column)) and not vocabulary.has(_in_catalog(column), value):
             yield f"row {rule.row}: the {column} {value!r} is no longer in the catalog"
 
 
