@@ -28,7 +28,7 @@ from pipelines.warehouse.files import Folder  # noqa: E402
 from pipelines.warehouse.records import PROMOTED  # noqa: E402
 from pipelines.warehouse.store import Warehouse  # noqa: E402
 
-logging.getLogger("mlflow").setLevel(logging.ERROR)
+logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # it logs the errors that it then raises
 logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 EXPERIMENT = "gotogether"
@@ -195,10 +195,12 @@ class Tracker:
         try:
             yield
         except Exception as error:  # MLflow lets its drivers' own errors through
-            cause = str(error).replace(self.uri, self._shown_uri).splitlines()[0][:300]
+            text = str(error).replace(self.uri, self._shown_uri)
+            of_database = re.search(r"^\([\w.]+\) (.+)", text, re.MULTILINE)
+            cause = (of_database[1] if of_database else text.partition("\n")[0])[:300]
             raise PipelineError(
                 f"Cannot use the MLflow store at {self._shown_uri}: {cause}\n"
-                "Check MLFLOW_TRACKING_URI, the server and the disk, then run again."
+                "Check MLFLOW_TRACKING_URI, the server, the disk and its permissions, then run again."
             ) from error
 
 

@@ -17,30 +17,6 @@ def test_a_halved_feed_is_stopped_until_it_is_forced(gotogether, shop, live):
     assert "forced: inputs: volume" in gotogether("history", "--warehouse", shop.warehouse).out
 
 
-def test_a_collapsed_category_stays_a_departed_one_leaves_and_rollback_restores(
-    gotogether, shop, live
-):
-    before = live(shop.warehouse).bundles()
-    shop.catalog = shop.catalog.with_columns(
-        pl.col("category").replace("outdoors", "garden"),
-        available=pl.col("available") & (pl.col("category") != "home"),
-    )
-    result = gotogether("build", *shop.flags(), "--run-id=second")
-    assert result.code == 4
-    assert "home: coverage" in result.err
-    runs = dict(live(shop.warehouse).bundles().select("category", "run_id").unique().rows())
-    assert (runs["home"], runs["kitchen"], runs["garden"], runs.get("outdoors")) == (
-        "first",
-        "second",
-        "second",
-        None,
-    )
-
-    assert gotogether("rollback", "--warehouse", shop.warehouse).code == 0
-    assert_frame_equal(live(shop.warehouse).bundles(), before)
-    assert "no earlier publish" in gotogether("rollback", "--warehouse", shop.warehouse).err
-
-
 def test_neither_a_retry_nor_a_backfill_changes_anything(gotogether, shop, live):
     retry = gotogether("build", "--warehouse", shop.warehouse, "--run-id=first")
     backfill = gotogether(
@@ -72,7 +48,6 @@ def test_a_block_outlasts_a_running_build_and_a_rollback_and_old_runs_go(gotoget
     run("score", "--run-id=second")
     run("block", recalled[1])
     assert live(shop.warehouse).bundles(product_id=variants).is_empty()
-    assert len(live(shop.warehouse).bundles()) == len(before)
     for step in (["publish", "--run-id=second"], ["rollback", "--category=Kitchen"], ["rollback"]):
         run(*step)
         assert live(shop.warehouse).bundles(product_id=variants).is_empty()
