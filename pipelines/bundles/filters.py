@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from pipelines.bundles.config import BundleConfig
+from pipelines.bundles.fit import Fit
 from pipelines.bundles.substitutes import Substitutes
 
 
@@ -33,6 +34,7 @@ class Filters:
 
     def __init__(self, products: pl.DataFrame, config: BundleConfig) -> None:
         self.substitutes, self._config = Substitutes(products), config
+        self._fit = Fit(products)
         self._available = products["available"].fill_null(False).to_numpy()
         self._withheld = products["withheld"].is_not_null().to_numpy()
         self._price = products["price"].to_numpy()
@@ -48,6 +50,7 @@ class Filters:
         unless_pinned = {
             Verdict.WITHHELD: self._withheld[product],
             Verdict.RESTRICTED: (restriction > 0) & (restriction != self._restriction[driver]),
+            Verdict.MISFIT: self._fit.clashes(driver, product),
             Verdict.PRICE: self._price[product] > config.max_price_ratio * self._price[driver],
             Verdict.OTHER_CATEGORY: config.within_category
             & (self._graph[product] != self._graph[driver]),

@@ -200,7 +200,7 @@ class Tracker:
             cause = (of_database[1] if of_database else text.partition("\n")[0])[:300]
             raise PipelineError(
                 f"Cannot use the MLflow store at {self._shown_uri}: {cause}\n"
-                "Check MLFLOW_TRACKING_URI, the server, the disk and its permissions, then run again."
+                "Check MLFLOW_TRACKING_URI, the server, the disk and permissions, then run again."
             ) from error
 
 

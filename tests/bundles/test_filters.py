@@ -39,6 +39,7 @@ def judged(products=None, sheet=(), config=None, **offer):
         ({"restricted": "alcohol"}, {"restricted": "tobacco"}, "restricted as tobacco", "shown"),
         ({"restricted": "tobacco"}, {"restricted": "tobacco"}, "shown at rank 1", "shown"),
         ({"restricted": "tobacco", "withheld": "free"}, {}, "shown at rank 1", "shown"),
+        ({"fits": ["iphone//7/"]}, {"fits": ["iphone//8/"]}, "names other models", "shown"),
         ({}, {"price": 5.5}, "price filter", "shown"),
         ({}, {"graph": "other"}, "shown at rank 1", "shown"),
         ({}, {"available": False}, "unavailable", "unavailable"),
