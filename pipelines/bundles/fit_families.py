@@ -38,7 +38,7 @@ class Family(NamedTuple):
 
 def learn_families(titles: pl.DataFrame) -> dict[str, Family]:
     """`titles` has a `row`, plain `words`, a `product_type`, its `noun`, and a `price`."""
-    uses = _uses(titles)
+    uses = _uses(titles.with_columns(of_type=pl.len().over("product_type")))
     devices = _devices(uses)
     own_lines = devices.filter(
         is_a("[a-z]{3,}|[a-z]", after),
@@ -68,6 +68,7 @@ def _uses(titles: pl.DataFrame) -> pl.DataFrame:
     known = words.select(word.unique())
     models = known.filter(is_a(CODE, word) | word.is_in(TIERS))["word"].implode()
     words = words.with_columns(
+        before=neighbour(-1),
         after=neighbour(1),
         second=neighbour(2),
         named=neighbour(1, word.is_in(models)).fill_null(False),
@@ -85,22 +86,64 @@ def _devices(uses: pl.DataFrame) -> pl.DataFrame:
     kinds = priced.group_by("word", "product_type").agg(price.median(), pl.col("leads").mean())
     dearest = kinds.filter(price >= 0.75 * price.max().over("word"), pl.col("leads") >= 0.75)
     devices = priced.filter("leads").join(dearest, ["word", "product_type"], "semi")
-    model = pl.struct(after, pl.when(after.is_in(TIERS) & is_a(CODE, second)).then(second))
-    sold = devices.filter("named").group_by("word", "after").agg(device_price=price.median())
-    others = (
-        priced.filter("named", model.filter("named").n_unique().over("word") >= 2)
-        .join(dearest, ["word", "product_type"], "anti")
-        .filter(word != pl.col("noun").fill_null(""))
+    others = priced.join(dearest, ["word", "product_type"], "anti")
+    return devices.filter(
+        word.is_in(_with_accessories(devices, others).implode()),
+        word.is_in(_of_one_maker(priced).implode()),
+        word.is_in(_established(devices).implode()),
     )
-    accessories = others.join(sold, ["word", "after"]).filter(
-        price * _PRICE_GAP <= pl.col("device_price")
+
+
+def _established(devices: pl.DataFrame) -> pl.Series:
+    """Names that a good part of a type bears, or at least three of one maker's products in it."""
+    ranges = devices.filter("named").group_by("word", "before", "product_type")
+    sizes = ranges.agg(pl.len(), pl.first("of_type"))
+    return sizes.filter(pl.col("len") >= (0.3 * pl.col("of_type")).clip(upper_bound=3))["word"]
+
+
+def _of_one_maker(uses: pl.DataFrame) -> pl.Series:
+    """Names that, on dear products, mostly follow one word or none. Any maker has a "deluxe 20"."""
+    before = pl.col("before")
+    is_brand = (before.is_null().mean() >= 0.9) & (pl.col("named").mean() < 0.5)
+    dear = uses.filter("named", "leads", ~is_brand.over("word")).filter(
+        price * _PRICE_GAP >= price.max().over("word")
     )
-    return devices.join(accessories, "word", "semi")
+    share = (
+        before.drop_nulls().unique_counts().max().fill_null(0) + before.null_count()
+    ) / pl.len()
+    return dear.group_by("word").agg(share=share).filter(pl.col("share") >= 0.7)["word"]
+
+
+def _with_accessories(devices: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+    """Names that have several models, one of which a far cheaper product repeats."""
+    code = pl.coalesce(
+        pl.when(is_a(CODE, after)).then(after), pl.when(is_a(CODE, second)).then(second)
+    )
+    uses = pl.concat([devices.with_columns(sold=True), others.with_columns(sold=False)])
+    models = (
+        uses.with_columns(named_share=pl.col("named").filter(pl.col("sold")).mean().over("word"))
+        .filter("named", pl.col("sold") | word.ne_missing(pl.col("noun")))
+        .group_by("word", "after", code.alias("code"))
+        .agg(
+            pl.first("named_share"),
+            served=price.filter(pl.col("sold")).median()
+            >= _PRICE_GAP * price.filter(~pl.col("sold")).min(),
+        )
+        .filter("served", pl.len().over("word") >= 2)
+    )
+    coded = models.filter(pl.col("code").is_not_null(), pl.col("named_share") >= 0.15)
+    if coded.is_empty():
+        return coded["word"]
+    # A tier alone is weak evidence ("floral mini dress"), and counts only in a shop of devices.
+    return pl.concat([coded, models.filter(pl.col("named_share") >= 0.75)])["word"]
 
 
 def _said_to_be_for(uses: pl.DataFrame) -> pl.Series:
     """Words that follow "for" with several codes, and that seldom come without one."""
-    said = uses.filter("made_for", "named").filter(after.n_unique().over("word") >= 2)
+    coded = uses.filter("made_for", "named", is_a(CODE, after) | is_a(CODE, second))
+    said = coded.filter(
+        pl.struct(after, pl.when(after.is_in(TIERS)).then(second)).n_unique().over("word") >= 2
+    )
     shares = (
         uses.join(said, "word", "semi")
         .group_by("word")

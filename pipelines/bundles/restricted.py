@@ -85,8 +85,12 @@ def _reads_as(words: Words) -> pl.Expr:
     first_phrase = title.str.replace(r"(?s)(,| - | with | in | for ).*", "")
     is_noun = first_phrase.str.contains(_any_of(words.nouns) + _AFTER_NOUN)
     shelved_elsewhere = shelf.str.contains(f"{exception}[^/]*$") & ~shelf.str.contains(on_shelf)
-    titled = ends_in(title, _any_of(words.names)) | (is_noun & ~title.str.contains(exception))
-    return ends_in(shelf, on_shelf) | (titled & ~shelved_elsewhere)
+    return (
+        ends_in(shelf, on_shelf)
+        | ends_in(title, _any_of(words.names))
+        | ends_in(first_phrase, _any_of(words.names))
+        | (is_noun & ~title.str.contains(exception) & ~shelved_elsewhere)
+    )
 
 
 def _any_of(*lists: str) -> str:

@@ -31,8 +31,8 @@ _BORROWERS = """
 _FOODS = r"""
     vinegar( \w+){0,3}, vinaigrette, sauce, marinade, dressing, mustard, glaze, seasoning, extract,
     syrup, mousse, tomato, kombucha, mirin, cookie, biscuit, cake, fudge, truffle, cand(y|ie), gum,
-    ice cream, gelato, sorbet, cheesecake, pudding,
-    cheese, cheddar, salam[ei], sausage, brat(wurst)?, ham, bacon, jerky, chicken, beef, pork,
+    ice cream, gelato, sorbet(to)?, cheesecake, pudding, cheese, cheddar, salam[ei], sausage,
+    brat(wurst)?, ham, bacon, jerky, chicken, beef, pork,
     steak, salmon, herring, cod, shrimp, seafood, meat, batter(ed)?, bread, bakery, pasta, bean,
     chip, pretzel, snack, nut, jam, jelly, olive, pickle\w*, grapes, mango, pear, produce, yeast"""
 
@@ -62,11 +62,11 @@ BUILT_IN = {
             (cooking|rice|marsala cooking) (wine|sherry|sake), bay rum, butter rum,
             (non alco\w*|nonalcoholic|alcohol free|de ?alcoholi[sz]ed)( \w+){{0,3}},
             (rubbing|isopropyl|ethyl|denatured) alcohol, (white|mineral|surgical) spirit,
-            alcohol (swab|wipe|pad|prep|ink|marker), spirit level, first aid, soft drink, soda,
-            mixer, (cocktail|drink) mix, margarita salt,
-            glasses, glassware, barware, flute,
-            (wine|beer|pint|shot|whiske?y|champagne|gin) (glass|accessor(y|ie)), tumbler, goblet,
-            decanter, opener, corkscrew, stopper, rack, holder, coaster, fridge, hot water""",
+            alcohol (swab|wipe|pad|prep|ink|marker), spirit (level|wear), first aid,
+            soft drink, soda, mixer, (cocktail|drink) mix, margarita salt, glasses, glassware,
+            barware, flute, (wine|beer|pint|shot|whiske?y|champagne|gin) (glass|accessor(y|ie)),
+            tumbler, goblet, decanter, opener, corkscrew, stopper, rack, holder, coaster, fridge,
+            hot water""",
     ),
     "sexual_health": Words(
         shelves="""
@@ -86,10 +86,9 @@ BUILT_IN = {
         names=r"""
             analgesic, antacid, laxative, antihistamine, decongestant, expectorant, painkiller,
             antibiotic (ointment|cream), anti ?diarrh\w+, anti ?fungal, stool softener,
-            suppositor\w+,
-            (pain|fever|acid) (reliever|reducer|relieving), sleep(ing)? (aid|pill|tablet),
+            suppositor\w+, (pain|fever|acid) (reliever|reducer|relieving),
             (pain|allergy|sinus|heartburn|gas|cold|flu|migraine|itch|symptom|congestion) relief,
-            motion sickness, anti gas, cold (and )?flu, melatonin,
+            motion sickness, anti gas, cold (and )?flu, melatonin, sleep(ing)? (aid|pill|tablet),
             cough (syrup|drop|suppressant), nasal spray, nicotine (gum|patch|lozenge),
             ibuprofen, acetaminophen, paracetamol, aspirin, naproxen, diclofenac, codeine,
             loratadine, cetirizine, fexofenadine, diphenhydramine, pseudoephedrine, guaifenesin,
@@ -113,6 +112,6 @@ BUILT_IN = {
         nouns="pistol, revolver, ammo, dagger",
         exceptions=rf"""{_BORROWERS}, (water|squirt|glue|heat|spray|nail|staple|caulk\w*|grease|
             massage|bubble|foam|toy|cap|paint|solder\w*) (gun|pistol|sword|rifle), nerf, lego,
-            mic(rophone)?, rifle paper, fern, vinyl, dvd""",
+            mic(rophone)?, rifle paper, fern, vinyl, dvd, guns magazine""",
     ),
 }

@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from pipelines.bundles.fit import Fit, device_models
+from pipelines.sample.products import make_products
 
 SHOP = {
     ("phones", 700): [
@@ -84,9 +85,18 @@ def test_other_shops_name_no_models():
         ("formula", 40): ["Formula Stage 1 12 oz", "Formula Stage 2 12 oz", "Milk 2% 1 gal"],
         ("baby food", 1): ["Pears Stage 1", "Peas Stage 2", "Milk 1% 12 oz", None, ""],
         ("coats", 200): ["Coat Size 10", "Coat for kids 4", "Vase Set of 3"],
+        ("dresses", 90): ["Floral Mini Dress", "Floral Plus Size Dress"],
+        ("shoes", 150): ["Nike Air Max 90", "Nike Air Zoom"],
+        ("extras", 9): ["Floral Mini Bag", "Nike Air Socks", "Nike Pro Headband"],
         ("socks", 4): ["Socks Size 10", "Socks Size 12", "Socks for kids 6", "Cups set of 3"],
     }
     assert device_models(catalog(shop)).explode().drop_nulls().to_list() == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_numbered_ranges_of_many_makers_are_not_devices(seed):
+    products = make_products(1, np.random.default_rng(seed))
+    assert device_models(products).explode().drop_nulls().to_list() == []
 
 
 def test_an_older_run_and_an_empty_catalog_have_no_clashes(products):

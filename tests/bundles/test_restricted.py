@@ -40,6 +40,8 @@ def test_a_title_alone_is_enough(kind):
         (("drug gm", "tobacco other", "snuff", "1.2 oz"), "tobacco"),
         (("health", "family_planning", None, "Ultra Thin"), "sexual_health"),
         (("health", "smoking cessation", None, "Step 1"), "medicine"),
+        (("Health & Beauty", None, None, "Aspirin"), "medicine"),
+        (("Outdoor", None, None, "Hunting Knife with Leather Sheath"), "weapon"),
         (("Sports", "Guns", None, "Model 70"), "weapon"),
         (("Wine", "Wine glasses", None, "Bordeaux"), None),
         (("grocery", "condiments", "vinegar wine/rice", "vinegar wine/rice 12 oz"), None),
