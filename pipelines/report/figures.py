@@ -1,6 +1,6 @@
 """What the report says of a publish as a whole."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 from deltalake.exceptions import DeltaError
@@ -43,4 +43,13 @@ def coverage(products: pl.DataFrame, bundles: pl.DataFrame) -> pl.DataFrame:
         .join(filled, "category", "left")
         .fill_null(0)
         .sort("products", "category", descending=[True, False])
+    )
+
+
+def most_offered(products: pl.DataFrame, bundles: pl.DataFrame) -> dict[str, Any] | None:
+    """The `name` of the product that is in most `bundles`, and their number."""
+    offered = bundles.group_by("product_id").len("bundles").join(products, "product_id", "left")
+    top = offered.top_k(1, by=["bundles", "product_id"])
+    return next(
+        iter(top.select("bundles", name=pl.coalesce("title", "product_id")).to_dicts()), None
     )

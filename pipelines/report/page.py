@@ -2,37 +2,53 @@
 
 import base64
 import hashlib
+import re
 from importlib.resources import files
 
 import polars as pl
 from jinja2 import Environment, StrictUndefined
 
 from pipelines.publishing.live import Live
-from pipelines.report.figures import SOURCES, coverage, since_previous
-from pipelines.report.payload import pack
+from pipelines.report.figures import SOURCES, coverage, most_offered, since_previous
+from pipelines.report.payload import pack, web_address
+
+_IMPORT = re.compile(r'^import [^;]* from "\./(.+)";\n', re.MULTILINE)
 
 
 def render(live: Live) -> str:
-    bundles, built = live.bundles(), pl.col("category").is_in(list(live.publish.live))
-    categories, since = (
-        coverage(live.products.filter(built), bundles),
-        since_previous(live, bundles),
+    bundles, products = live.bundles(), live.products
+    categories = coverage(
+        products.filter(pl.col("category").is_in(list(live.publish.live))), bundles
     )
-    script = _asset("page.js")
+    since, script = since_previous(live, bundles), _joined("main.js", set())
     environment = Environment(autoescape=True, undefined=StrictUndefined)
     environment.filters |= {"number": "{:,}".format, "share": _share}
     return environment.from_string(_asset("page.html")).render(
         synthetic=live.synthetic,
         publish=live.publish,
+        dates=sorted(set(map(live.dates, live.runs)) - {""}),
         since=since,
         sources=SOURCES,
         categories=categories.to_dicts(),
+        category_names=products["category"].unique().sort().to_list(),
         total=categories.drop("category").sum().row(0, named=True),
-        payload=pack(live.products, bundles, since.changed if since else None),
+        most_offered=most_offered(products, bundles),
+        has_pictures=products.select(web_address("image_url").count()).item() > 0,
+        payload=pack(live, bundles, since),
         style=_asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _joined(module: str, seen: set[str]) -> str:
+    """A module after those that it imports. They share one scope, so their names must differ."""
+    if module in seen:
+        return ""
+    seen.add(module)
+    source = _asset(f"script/{module}")
+    imported = (_joined(name, seen) for name in _IMPORT.findall(source))
+    return "".join([*imported, _IMPORT.sub("", source)])
 
 
 def _asset(name: str) -> str:
