@@ -30,7 +30,7 @@ class Live:
         self.synthetic = bool((identity := warehouse.identity()) and identity.synthetic)
 
     def bundles(self, **where: list[str]) -> pl.DataFrame:
-        """The table's rows. If a change of rules was saved and its publish killed, as it would."""
+        """The table's rows, or what they should be if rules were saved and their publish killed."""
         rows = self.warehouse.read(BUNDLES, self.version, **where)
         if self._is_behind_the_rules(rows):
             kept = (pl.col(column).is_in(values) for column, values in where.items())
@@ -107,7 +107,7 @@ class Live:
                 yield scored, [name for name in categories if days[name] == day], day
 
     def _is_behind_the_rules(self, rows: pl.DataFrame) -> bool:
-        if self.publish.rules_digest:
-            return self.publish.rules_digest != self.rules.digest()
-        blocked = [id for block in self.rules.blocks for id in block.variants]  # format 1
-        return rows["product_id"].is_in(blocked).any()
+        if self.publish.rules_digest not in (None, self.rules.digest()):
+            return True
+        blocked = [id for block in self.rules.blocks for id in block.variants]
+        return rows["product_id"].is_in(blocked).any()  # all that format 1 lets us tell
