@@ -9,8 +9,8 @@ events:
     price: UnitPrice
     title: Description
   exclude:
-    # Cancellations, and adjustments of bad debt.
-    InvoiceNo: '[CA]\d+'
+    # Adjustments of bad debt. Cancellations have a negative quantity, and so are returns.
+    InvoiceNo: 'A\d+'
     # Stock corrections, whose descriptions are notes such as "damaged".
     UnitPrice: '0([.,]0*)?'
     # Manual entries, samples, a charity's commission, and cushion pads.

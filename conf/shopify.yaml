@@ -1,10 +1,11 @@
-# Shopify's CSV exports of orders and of products, joined by SKU.
+# Shopify's CSV exports of orders and of products, joined by SKU or, without one, by name.
 #   gotogether build --config conf/shopify.yaml --events orders_export.csv --catalog products_export.csv
 events:
   columns:
     product_id: Lineitem sku
+    product_name: Lineitem name
     cart_id: Name
-    customer_id: Email
+    customer_id: [Email, null]
     event_time: Created at
     quantity: Lineitem quantity
     price: Lineitem price
@@ -14,21 +15,25 @@ events:
     Name: [customer_id, event_time, Financial Status, Cancelled at]
   exclude:
     Cancelled at: '.+'
-    Financial Status: 'refunded|voided'
+    Financial Status: 'voided|expired'
+  returns:
+    Financial Status: 'refunded'
 catalog:
-  # Where two names are given, Shopify has renamed the column.
+  # Reads variants' names, status, stock, backorders and images.
+  platform: shopify
+  # Where two names are given, Shopify has renamed the column. With null, it may be absent.
   columns:
     product_id: [Variant SKU, SKU]
-    # The whole shop is one category: Shopify's own are too fine for bundles to stay inside them.
+    # The whole shop is built and published together: Shopify's categories are fine, and often blank.
     category: null
-    subcategory: Product Category
-    product_type: Type
-    brand: Vendor
+    subcategory: [Product Category, null]
+    product_type: [Type, Custom Product Type, null]
+    brand: [Vendor, null]
     price: [Variant Price, Price]
     parent_id: [Handle, URL handle]
-    available: Status
   # Only the first variant of a product has the product's own fields.
   fill_within:
-    parent_id: [Title, Vendor, Product Category, Type, Tags, Status, Gift Card]
+    parent_id:
+      [Title, Vendor, subcategory, product_type, Tags, Status, Published, Published on online store, Gift Card]
   exclude:
     Gift Card: 'true'

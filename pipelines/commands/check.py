@@ -3,9 +3,8 @@
 from argparse import Namespace
 
 from pipelines.commands.options import config_from
-from pipelines.errors import DataError
-from pipelines.inputs.load import require_readable, survey
-from pipelines.onboarding.inspection import describe_carts, dropped_examples
+from pipelines.inputs.load import survey
+from pipelines.onboarding.inspection import describe_carts, dropped_examples, require_usable
 from pipelines.spark.session import spark_session
 
 
@@ -19,6 +18,4 @@ def run(args: Namespace) -> None:
     if summary.dropped:
         for reason, examples in dropped_examples(found).items():
             print(f"Rows {reason.phrase}:", *examples, sep="\n  ")
-    require_readable(summary, config)
-    if not summary.kept:
-        raise DataError("No row of the events can be used. The lines above say why.")
+    require_usable(summary, config)

@@ -19,9 +19,10 @@ class GateConfig(Settings):
     max_volume: float = Field(default=1.5, ge=1)
     """The most rows, likewise."""
     max_missing_days: NonNegativeInt = 2
-    """Open days in a row without events, inside the feed or between its end and `--as-of`."""
-    closed_weekdays: list[Annotated[int, Field(ge=1, le=7)]] = [6, 7]
-    """Days of the week that may have no events. Monday is 1."""
+    """Open days in a row without events, inside the feed or between its end and `--as-of`.
+    Without `--as-of`, the feed may end so many open days before the last accepted one."""
+    closed_weekdays: list[Annotated[int, Field(ge=1, le=7)]] = []
+    """Days of the week that may have no events, besides those that history shows. Monday is 1."""
     closures: list[Annotated[str, Field(pattern=rf"^{_DAY}(\.\.{_DAY})?$")] | date] = []
     """Other days that may have none: `2027-04-02`, `12-25` for every year, or `12-24..01-03`."""
     max_null_ids: Share = 0.1
@@ -29,6 +30,9 @@ class GateConfig(Settings):
     max_unknown_rise: Share = 0.1
     """How far the share of rows with products unknown to the catalog may rise since the last
     accepted run. A first run may have up to half."""
+    min_co_purchases: Share = 0.5
+    """The smallest share of lines in carts of several products, as a ratio to the last accepted
+    run's."""
     min_catalog: Share = 0.8
     """The fewest products, as a ratio to the last accepted run's."""
     min_coverage: Share = 0.7

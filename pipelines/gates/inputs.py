@@ -2,13 +2,17 @@
 
 from datetime import date, timedelta
 from itertools import pairwise
+from statistics import median
 
 from pipelines.gates.checks import Check, Figure, Report, validate
 from pipelines.gates.config import GateConfig
+from pipelines.inputs.cart_shape import MIN_LINES, CartShape
+from pipelines.inputs.opening_days import Calendar
 from pipelines.inputs.summary import InputSummary, Reason
 
 _FIRST_RUN_DAYS = 28
 _FIRST_RUN_UNKNOWN = 0.5
+_THIN_DAY = 0.25
 # Below these counts, a quiet shop's gaps and swings are chance.
 _MIN_MISSING_ROWS, _MIN_COMPARED_ROWS = 100, 100
 
@@ -46,22 +50,31 @@ def check_inputs(
             low=config.min_catalog,
         ),
         Check("missing_days", "the longest run of open days without events", high=gap),
-        Check("stale_feed", "the number of open days from the last event to --as-of", high=gap),
+        Check("stale_feed", "the number of open days missing at the end", high=gap),
+        Check("implausible", "the number of signs that the columns are misread", high=0),
+        Check(
+            "co_purchases",
+            "the ratio of lines bought with others to the last accepted run's",
+            low=config.min_co_purchases,
+        ),
     ]
     figures = {
         "empty_feed": Figure(now.kept),
         "empty_catalog": Figure(now.products),
         "null_ids": Figure(now.dropped.get(Reason.NO_ID, 0) / rows),
-        "unknown_products": Figure(_unknown_share(now)),
+        "unknown_products": Figure(_unknown_share(now), "`gotogether check` shows examples"),
+        "implausible": _implausible(now, accepted),
     }
     if accepted:
         figures |= _volume(now, accepted, as_of)
         figures["catalog_size"] = _ratio(now.products, accepted.products)
+        figures |= _co_purchases(now.shape, accepted.shape)
     if days:
-        figures["missing_days"] = _longest_gap(now, accepted, config)
-        if as_of:
-            late = _open_days(max(days), as_of + timedelta(1), config)
-            figures["stale_feed"] = Figure(len(late), f"events end on {max(days)}")
+        history = accepted.rows_per_day if accepted else {}
+        calendar = Calendar.learn(history or days, config.closed_weekdays, config.closures)
+        figures["missing_days"] = _longest_gap(now, accepted, calendar)
+        if due := as_of or max(history, default=None):
+            figures["stale_feed"] = _lateness(now, due, calendar)
     return validate(checks, {"inputs": figures}, force)
 
 
@@ -87,31 +100,39 @@ def _volume(now: InputSummary, accepted: InputSummary, as_of: date | None) -> di
     return {"volume": _ratio(current, before)} if before >= _MIN_COMPARED_ROWS else {}
 
 
-def _longest_gap(now: InputSummary, accepted: InputSummary | None, config: GateConfig) -> Figure:
+def _longest_gap(now: InputSummary, accepted: InputSummary | None, calendar: Calendar) -> Figure:
     """Gaps that an accepted run already had are not counted again."""
     days, known = sorted(now.rows_per_day), accepted.rows_per_day if accepted else {}
     judged_after = max(known, default=days[-1] - timedelta(_FIRST_RUN_DAYS))
     gaps = [
-        [day for day in _open_days(before, after, config) if day in known or day > judged_after]
+        [day for day in calendar.open_days(before, after) if day in known or day > judged_after]
         for before, after in pairwise(days)
     ]
     longest = max(gaps, key=len, default=[])
     return Figure(len(longest), f"{longest[0]} to {longest[-1]}" if longest else "")
 
 
-def _open_days(after: date, before: date, config: GateConfig) -> list[date]:
-    between = (after + timedelta(n) for n in range(1, (before - after).days))
-    return [day for day in between if not _is_closed(day, config)]
+def _lateness(now: InputSummary, due: date, calendar: Calendar) -> Figure:
+    """A last day far below its weekday's usual was cut short, and is missing too."""
+    days = now.rows_per_day
+    end = max(days)
+    usual = median(days.get(end - timedelta(weeks=n), 0) for n in range(1, 5))
+    cut_short = usual >= _MIN_COMPARED_ROWS and days[end] < _THIN_DAY * usual and end < due
+    late = calendar.open_days(end - timedelta(cut_short), due + timedelta(1))
+    detail = f", with {days[end]:,} rows where {usual:,.0f} are usual" if cut_short else ""
+    return Figure(len(late), f"events end on {end}{detail}, and should reach {due}")
 
 
-def _is_closed(day: date, config: GateConfig) -> bool:
-    for closure in map(str, config.closures):
-        first, last = closure.split("..")[0], closure.split("..")[-1]
-        begun, unended = (
-            day.isoformat()[-len(first) :] >= first,
-            day.isoformat()[-len(last) :] <= last,
-        )
-        over_new_year = len(first) == len(last) == len("12-24") and first > last
-        if (begun or unended) if over_new_year else (begun and unended):
-            return True
-    return day.isoweekday() in config.closed_weekdays
+def _implausible(now: InputSummary, accepted: InputSummary | None) -> Figure:
+    """A shape that was accepted once is the shop's own."""
+    known = accepted.shape.doubts() if accepted and accepted.shape else {}
+    doubts = now.shape.doubts() if now.shape else {}
+    new = [cause for sign, cause in doubts.items() if sign not in known]
+    return Figure(len(new), "; ".join(new))
+
+
+def _co_purchases(now: CartShape | None, before: CartShape | None) -> dict[str, Figure]:
+    if not (now and before and min(now.lines, before.together) >= MIN_LINES):
+        return {}
+    detail = f"{now.together_share:.0%} of lines against {before.together_share:.0%}"
+    return {"co_purchases": Figure(now.together_share / before.together_share, detail)}

@@ -6,19 +6,26 @@ import polars as pl
 
 from pipelines.errors import DataError, UsageError
 from pipelines.inputs.config import InputConfig
+from pipelines.inputs.parents import resolve_parents
+from pipelines.inputs.prices import prices_paid, with_prices
+from pipelines.inputs.product_keys import ProductKeys
 from pipelines.inputs.summary import counted
 
 WHOLE_SHOP = "all"
 UNCATEGORISED = "uncategorised"
 TEXT_COLUMNS = ("category", "subcategory", "product_type", "title", "brand", "parent_id")
+LINKS = ("image_url", "url")
 SCHEMA = pl.Schema(
     {
         **dict.fromkeys(("product_id", "category", "graph", *TEXT_COLUMNS[1:]), pl.String()),
         "price": pl.Float64(),
         "available": pl.Boolean(),
-        "attributes": pl.String(),
+        **dict.fromkeys(("attributes", *LINKS, "withheld"), pl.String()),
     }
 )
+
+_WORKING = {"excluded": pl.Boolean(), "product_name": pl.String()}
+_TOTAL = r"(?i)^((grand|sub) ?-?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme)\W*$"
 
 
 @dataclass(frozen=True)
@@ -27,29 +34,42 @@ class Catalog:
 
     products: pl.DataFrame
     left_out: pl.Series
+    keys: ProductKeys
 
 
-def build_catalog(rows: pl.DataFrame, config: InputConfig, notes: list[str]) -> Catalog:
-    """The result does not depend on the order of `rows`."""
-    products = _merge_repeats(_one_spelling(_conform(rows)), notes)
+def build_catalog(
+    rows: pl.DataFrame, config: InputConfig, notes: list[str], sales: pl.DataFrame | None = None
+) -> Catalog:
+    """The result does not depend on the order of `rows`. `sales` are those of `summarise_sales`."""
+    priced = "price" in rows.columns
+    rows = _without_totals(_conform(rows), notes)
+    names = rows.select("product_id", pl.coalesce("product_name", "title"))
+    products = resolve_parents(_merge_repeats(_one_spelling(rows), notes), notes)
     unwanted = pl.col("excluded") | _matches(config.catalog.not_merchandise)
     products, left_out = products.filter(~unwanted), products.filter(unwanted).sort("product_id")
     if len(left_out):
-        names = left_out.select(pl.coalesce("title", "product_id").unique(maintain_order=True))
-        examples = "; ".join(names.to_series().head(5))
+        titles = left_out.select(pl.coalesce("title", "product_id").unique(maintain_order=True))
+        examples = "; ".join(titles.to_series().head(5))
         notes.append(f"left out {counted(len(left_out), 'product')}, such as: {examples}")
     if blank := products["category"].null_count():
         notes.append(f"put {counted(blank, 'product')} without a category in {UNCATEGORISED}")
         products = _one_spelling(products.with_columns(pl.col("category").fill_null(UNCATEGORISED)))
     products = _assign_graphs(products, config.category_groups, notes)
     _require_size(products, config.limits.max_category_products)
-    return Catalog(products.select(*SCHEMA).sort("graph", "product_id"), left_out["product_id"])
+    products = products.select(*SCHEMA).sort("graph", "product_id")
+    by_name = (
+        names if config.events.columns.product_name or config.events.platform else names.clear()
+    )
+    keys = ProductKeys.of(products, left_out["product_id"], by_name)
+    sold = prices_paid(sales, keys) if sales is not None and "price" in sales.columns else None
+    return Catalog(with_prices(products, sold, priced, notes), left_out["product_id"], keys)
 
 
-def known_pairs(pairs: pl.DataFrame, products: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+def known_pairs(pairs: pl.DataFrame, catalog: Catalog, notes: list[str]) -> pl.DataFrame:
     """The similar items that are two different products of the catalog, each pair once."""
-    ids, product, similar = products["product_id"], pl.col("product_id"), pl.col("similar_id")
-    known = pairs.filter(product.is_in(ids.implode()), similar.is_in(ids.implode()))
+    sides = ("product_id", "similar_id")
+    items = pairs.with_columns(catalog.keys.find(pl.col(side)) for side in sides)
+    known = items.filter(pl.all_horizontal(pl.col(sides) >= 0))
     if len(pairs) and not len(known):
         raise DataError(
             "No pair of similar items has both products in the catalog. "
@@ -57,23 +77,38 @@ def known_pairs(pairs: pl.DataFrame, products: pl.DataFrame, notes: list[str]) -
         )
     if unknown := len(pairs) - len(known):
         notes.append(f"dropped {counted(unknown, 'pair')} of similar items not in the catalog")
-    best = known.filter(product != similar).group_by(product, similar).agg(pl.max("score"))
-    return best.sort(product, similar)
+    ids = catalog.products["product_id"]
+    known = known.with_columns(ids.gather(known[side]).alias(side) for side in sides)
+    different = known.filter(pl.col("product_id") != pl.col("similar_id"))
+    return different.group_by(sides).agg(pl.max("score")).sort(sides)
 
 
 def _conform(rows: pl.DataFrame) -> pl.DataFrame:
     """All the columns, with their defaults. Any run of white space in a name is one space."""
-    rows = rows.select(
-        (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype).alias(name)
-        for name, dtype in (SCHEMA | {"excluded": pl.Boolean()}).items()
-    )
+    defaults = {"category": WHOLE_SHOP}
+    rows = rows.with_columns(
+        pl.lit(defaults.get(name), dtype).alias(name)
+        for name, dtype in (SCHEMA | _WORKING).items()
+        if name not in rows.columns
+    ).select(pl.col(name).cast(dtype) for name, dtype in (SCHEMA | _WORKING).items())
     names = pl.col(*TEXT_COLUMNS).str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
+    price = pl.col("price")
     return rows.with_columns(
         names.replace("", None),
-        pl.when(pl.col("price") > 0).then("price"),
+        pl.when(price >= 0).then(price),
         pl.col("available").fill_null(True),
         pl.col("excluded").fill_null(False),
-    )
+    ).with_columns(pl.col(name).str.normalize("NFC") for name in ("title", "brand", "product_type"))
+
+
+def _without_totals(rows: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """A spreadsheet's last row may hold "Total" for an id, and sums in place of a title."""
+    title = pl.col("title")
+    untitled = (title.str.contains(_TOTAL) | ~title.str.contains(r"\p{L}")).fill_null(True)
+    products = rows.filter(~(pl.col("product_id").str.contains(_TOTAL) & untitled))
+    if totals := len(rows) - len(products):
+        notes.append(f"skipped {counted(totals, 'row')} of totals")
+    return products
 
 
 def _key(name: pl.Expr) -> pl.Expr:
@@ -91,12 +126,13 @@ def _one_spelling(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _merge_repeats(rows: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     """Each column takes its commonest value. One row that says unavailable is believed."""
-    repeated = pl.col("product_id").is_duplicated()
+    repeated, price = pl.col("product_id").is_duplicated(), pl.col("price")
     repeats = rows.filter(repeated)
     if repeats.is_empty():
         return rows
     merged = repeats.group_by("product_id").agg(
-        pl.exclude("available", "excluded").drop_nulls().mode().min(),
+        pl.exclude("price", "available", "excluded").drop_nulls().mode().min(),
+        pl.coalesce(price.filter(price > 0).mode().min(), price.min()),
         pl.col("available").all(),
         pl.col("excluded").any(),
     )

@@ -1,42 +1,50 @@
-"""Collect the rows that describe products: a catalog's, the events', and the similar items'."""
+"""Collect the rows that describe products: the catalog's, and the similar items'."""
 
 from functools import reduce
 from operator import or_
 
 import polars as pl
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from pipelines.errors import DataError
-from pipelines.inputs.catalog import TEXT_COLUMNS, WHOLE_SHOP
+from pipelines.inputs.catalog import LINKS, TEXT_COLUMNS
 from pipelines.inputs.config import InputConfig
+from pipelines.inputs.events import id_or_name
+from pipelines.inputs.platforms import adapt
 from pipelines.inputs.summary import Reason, counted
 from pipelines.readers import values
 from pipelines.readers.sources import reading
-from pipelines.readers.table import Field, Table
+from pipelines.readers.table import Fields, Table
 from pipelines.spark.arrow import to_polars
+
+_AVAILABILITY = ("available", "stock", "discontinued")
 
 
 def catalog_rows(table: Table, config: InputConfig, notes: list[str]) -> pl.DataFrame:
     """The catalog's rows under our names and types, with `excluded`. Products may repeat."""
-    columns, limit = config.catalog.columns, config.limits.max_field_length
-    fields = table.mapped(columns, required=["product_id"])
-    if columns.category and "category" not in fields:
-        raise table.missing("category", "\nOr do without: --set catalog.columns.category=null")
-    parsed = {
-        "product_id": values.product_identifier(fields["product_id"], config.ignore_id_case),
-        "category": F.lit(WHOLE_SHOP),
-        "excluded": table.excluded_by.isNotNull(),
-    } | _texts(table, fields, limit)
+    limit, ignore_case = config.limits.max_field_length, config.ignore_id_case
+    fields = table.mapped(config.catalog.columns, required=["product_id"])
+    table, fields = adapt(config.catalog.platform, table, fields)
+    parsed = _texts(table, fields, limit) | _availability(fields)
+    parsed["product_id"] = id_or_name(fields, ignore_case)
+    parsed["excluded"] = table.excluded_by.isNotNull()
+    if ignore_case and "parent_id" in fields:
+        parsed["parent_id"] = F.upper(parsed["parent_id"])
     with reading(table.label):
-        if "price" in fields:
-            parsed["price"] = values.amount(table, fields["price"])
-        if "available" in fields:
-            parsed["available"] = values.flag(fields["available"])
+        if price := fields.get("price"):
+            parsed["price"] = values.amount(table, price)
+            garbled = values.unreadable(price, parsed["price"])
+            parsed["garbled_price"] = F.when(garbled, F.left(values.text(price), F.lit(40)))
         rows = _collect(table, fields, parsed, config, notes)
+    if price and len(garbled_prices := rows["garbled_price"].drop_nulls()):
+        notes.append(
+            f"the price is unknown in {counted(len(garbled_prices), 'row')} where it cannot be "
+            f'read, such as "{garbled_prices.min()!s}"'
+        )
     if cut := int(rows["cut"].sum()):
         notes.append(f"cut text to {limit:,} characters in {counted(cut, 'row')}")
-    return rows.drop("cut")
+    return rows.with_columns(available="on_sale")
 
 
 def similar_rows(table: Table, config: InputConfig, notes: list[str]) -> pl.DataFrame:
@@ -52,19 +60,17 @@ def similar_rows(table: Table, config: InputConfig, notes: list[str]) -> pl.Data
     return rows.filter(~pl.col("excluded")).select(*ids, score)
 
 
-def rows_from_events(kept: DataFrame, max_length: int) -> pl.DataFrame:
-    """Each product of the events, with its commonest `title` and `price` if they have any."""
-    usual = {
-        "title": F.substring("title", 1, max_length),
-        "price": F.when(F.col("price") > 0, F.round("price", 4)),
-    }
-    modes = [F.mode(value, True).alias(n) for n, value in usual.items() if n in kept.columns]
-    return to_polars(kept.groupBy("product_id").agg(F.lit(WHOLE_SHOP).alias("category"), *modes))
+def _availability(fields: Fields) -> dict[str, Column]:
+    """Each column that speaks of it, and their verdict as `on_sale`."""
+    flags = {role: values.flag(fields[role]) for role in _AVAILABILITY if role in fields}
+    signs = [~flag if role == "discontinued" else flag for role, flag in flags.items()]
+    return flags | {"on_sale": F.least(F.lit(True), F.lit(True), *signs)}
 
 
-def _texts(table: Table, fields: dict[str, Field], limit: int) -> dict[str, Column]:
+def _texts(table: Table, fields: Fields, limit: int) -> dict[str, Column]:
     """The text columns and `attributes`, no longer than `limit`, and whether any was `cut`."""
-    named = {role: values.identifier(fields[role]) for role in TEXT_COLUMNS if role in fields}
+    roles = (*TEXT_COLUMNS, *LINKS, "product_name")
+    named = {role: values.identifier(fields[role]) for role in roles if role in fields}
     used = {field.name for field in fields.values()}
     others = {field.name: values.text(field) for field in table.fields if field.name not in used}
     columns = {role: F.substring(text, 1, limit) for role, text in named.items()}
@@ -77,7 +83,7 @@ def _texts(table: Table, fields: dict[str, Field], limit: int) -> dict[str, Colu
 
 def _collect(
     table: Table,
-    fields: dict[str, Field],
+    fields: Fields,
     parsed: dict[str, Column],
     config: InputConfig,
     notes: list[str],
@@ -102,14 +108,14 @@ def _collect(
     return rows.drop_nulls("product_id")
 
 
-def _fault(table: Table, fields: dict[str, Field], parsed: dict[str, Column], limit: int) -> Column:
+def _fault(table: Table, fields: Fields, parsed: dict[str, Column], limit: int) -> Column:
     """What makes a row unreadable, in words that complete "a row ..."."""
     fault = F.when(table.malformed, "that cannot be split into its fields")
     for role, field in fields.items():
         if role in ("product_id", "similar_id"):
             fault = fault.when(values.mangled(field), Reason.MANGLED_ID.phrase)
             fault = fault.when(F.length(parsed[role]) > limit, "with an id that is too long")
-        elif role in ("price", "available", "score"):
+        elif role in (*_AVAILABILITY, "score"):
             shown = F.concat(
                 F.lit(f'whose {field.name} is "'), F.left(values.text(field), F.lit(40))
             )

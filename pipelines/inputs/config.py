@@ -1,6 +1,6 @@
 """Where the inputs are, and how to read them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
@@ -14,12 +14,16 @@ class EventColumns(Settings):
 
     product_id: ColumnName = "product_id"
     """One product, or a list of them. `items.item_id` reaches into nested records."""
+    product_name: ColumnName = None
+    """A name by which to find the product, where its id is blank or not in the catalog."""
     cart_id: ColumnName = "cart_id"
     """The cart or order. Without it, a customer's events are grouped into visits."""
     customer_id: ColumnName = "customer_id"
     """The customer. A cart without one counts as a customer of its own."""
     event_time: ColumnName = "event_time"
-    """When it happened: a timestamp, a date, text, or an epoch number."""
+    """When it happened: a timestamp, a date, text, an epoch number or a spreadsheet's serial."""
+    time_of_day: ColumnName = None
+    """The time, where `event_time` holds only the day."""
     position: ColumnName = "position"
     """The order in which the products went into the cart."""
     event_type: ColumnName = "event_type"
@@ -27,11 +31,19 @@ class EventColumns(Settings):
     quantity: ColumnName = "quantity"
     """Zero or less marks a return."""
     price: ColumnName = "price"
-    """The unit price, used if the catalog has no prices."""
+    """The unit price. It shows what is given away, and is used if the catalog has no prices."""
     line_total: ColumnName = "line_total"
     """Price times quantity, for events that have no unit price."""
     title: ColumnName = "title"
     """The product's name, used if there is no catalog."""
+    category: ColumnName = None
+    """The product's category, likewise."""
+    product_type: ColumnName = None
+    """The product's type, likewise."""
+    brand: ColumnName = None
+    """The product's brand, likewise."""
+    parent_id: ColumnName = None
+    """What the product's variants share, likewise."""
 
 
 class EventTypes(Settings):
@@ -45,6 +57,8 @@ class EventTypes(Settings):
     """A product was taken out of the cart."""
     purchase: list[str] = ["purchase", "order", "transaction"]
     """A product was bought."""
+    refund: list[str] = ["refund", "return"]
+    """A product came back."""
 
 
 class EventSource(DatedSource):
@@ -54,6 +68,17 @@ class EventSource(DatedSource):
     """Which column holds what."""
     event_types: EventTypes = EventTypes()
     """Which event names mean what."""
+    platform: Literal["ga4", "square"] | None = None
+    """The system that wrote the export, if it needs more than column names. Presets set it."""
+    returns: dict[str, Pattern] = {}
+    """Column -> regular expression, as in `exclude`. Rows where it matches are returns."""
+    anonymous_ids: list[str] = [
+        *("0", "-1", "-", "guest", "guest user", "guest customer", "guest checkout", "gast"),
+        *("anonymous", "anon", "unknown", "undefined", "none", "null", "nan", "n/a", "(not set)"),
+        *("walk-in", "walk in", "walkin", "walk-in customer", "cash", "cash sale", "no customer"),
+        "00000000-0000-0000-0000-000000000000",
+    ]
+    """Customer ids that stand for nobody, in any case. Their carts count as anonymous."""
     list_separator: Annotated[str, Field(min_length=1)] | None = None
     """Splits a text column that holds all the products of an order."""
     ordered_lists: bool = True
@@ -65,8 +90,10 @@ class CatalogColumns(Settings):
 
     product_id: ColumnName = "product_id"
     """The id that the events use."""
+    product_name: ColumnName = None
+    """The name that the events' `product_name` holds, if it is not the title."""
     category: ColumnName = "category"
-    """Bundles stay inside a category. Null puts all products in one, named `all`."""
+    """What is built and published together. Without it, all products are in one, named `all`."""
     subcategory: ColumnName = "subcategory"
     """A level between category and product type."""
     product_type: ColumnName = "product_type"
@@ -76,11 +103,19 @@ class CatalogColumns(Settings):
     brand: ColumnName = "brand"
     """The brand or maker."""
     price: ColumnName = "price"
-    """The unit price. Zero or less means unknown."""
+    """The unit price. Zero marks a free gift, where most products have a price."""
     parent_id: ColumnName = "parent_id"
     """Shared by the colours or sizes of one product."""
     available: ColumnName = "available"
     """True or false, yes or no, or a stock count. Blank means available."""
+    stock: ColumnName = None
+    """A second such column. A product is available only if both say so."""
+    discontinued: ColumnName = None
+    """A column that is true for products that are not available."""
+    image_url: ColumnName = "image_url"
+    """The address of the product's picture."""
+    url: ColumnName = "url"
+    """The address of the product's page."""
 
 
 class CatalogSource(Source):
@@ -88,6 +123,8 @@ class CatalogSource(Source):
 
     columns: CatalogColumns = CatalogColumns()
     """Which column holds what."""
+    platform: Literal["shopify", "square", "woocommerce"] | None = None
+    """The system that wrote the export, if it needs more than column names. Presets set it."""
     not_merchandise: list[Pattern] = [
         r"((standard|express|next day|free|dotcom) )?(postage|shipping|delivery|carriage|freight)",
         r"(postage|shipping) (and|&) (packing|packaging|handling)|p ?& ?p",
@@ -145,6 +182,6 @@ class InputConfig(Settings):
     window_days: int = Field(default=365, ge=1, le=36_500)
     """Days of events that a build reads, ending at `--as-of` or where the data ends."""
     category_groups: dict[str, list[str]] = {}
-    """Categories built as one graph, by the group's name, so that bundles can cross them."""
+    """Categories that are built and published as one, under the group's name."""
     ignore_id_case: bool = False
     """Product ids that differ only in case are one product, written in capitals."""

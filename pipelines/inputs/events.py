@@ -5,25 +5,24 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
-import polars as pl
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, IntegerType
+from pyspark.sql.types import ArrayType, IntegerType, IntegralType
 
 from pipelines.inputs.config import EventSource, EventTypes, InputConfig
 from pipelines.inputs.event_kinds import EventKind
+from pipelines.inputs.platforms import adapt
+from pipelines.inputs.product_keys import NOT_MERCHANDISE, ProductKeys
 from pipelines.inputs.summary import Reason
 from pipelines.readers import values
-from pipelines.readers.table import ENTRY, Field, Table
-from pipelines.readers.times import milliseconds
-from pipelines.spark.arrow import to_spark
+from pipelines.readers.table import ENTRY, Field, Fields, Table
+from pipelines.readers.times import milliseconds, since_midnight
 
 REASONS = list(Reason)
 """The `reason` column holds places in this list, and null for a row that is kept."""
-NOT_MERCHANDISE = -1
-"""The `item` of a product that is known, and left out of the catalog."""
 
 _IDS = ("product_id", "cart_id", "customer_id")
+_PRODUCT = f"{ENTRY}_product"
 
 
 @dataclass(frozen=True)
@@ -31,15 +30,13 @@ class EventTable:
     """The events with one product a row, and which of their columns plays which role."""
 
     table: Table
-    fields: dict[str, Field]
+    fields: Fields
+    in_long_list: Column | None = None
+    """Where events have lists with quantities: whether the row's list has several entries."""
 
     @property
     def dated(self) -> bool:
         return "event_time" in self.fields
-
-    @property
-    def priced(self) -> bool:
-        return "price" in self.fields or "line_total" in self.fields
 
 
 def find_event_columns(table: Table, source: EventSource) -> EventTable:
@@ -48,9 +45,9 @@ def find_event_columns(table: Table, source: EventSource) -> EventTable:
         raise table.missing("cart_id", "\nWithout carts, name both customer_id and event_time.")
     if source.list_separator and fields["product_id"].is_text:
         fields["product_id"] = _split(fields["product_id"], source.list_separator)
-    if isinstance(fields["product_id"].type, ArrayType):
-        return _explode(table, fields, source.ordered_lists)
-    return EventTable(table, fields)
+    listed = isinstance(fields["product_id"].type, ArrayType)
+    lines = _explode(table, fields, source.ordered_lists) if listed else EventTable(table, fields)
+    return EventTable(*adapt(source.platform, lines.table, lines.fields), lines.in_long_list)
 
 
 def judge(lines: EventTable, config: InputConfig, extras: dict[str, Column]) -> DataFrame:
@@ -59,15 +56,21 @@ def judge(lines: EventTable, config: InputConfig, extras: dict[str, Column]) -> 
     `time` is 0 where there is none. Nothing here needs the catalog or the window.
     """
     table, fields = lines.table, lines.fields
-    ids = {role: values.identifier(fields[role]) for role in _IDS if role in fields}
-    nothing = F.lit(None).cast("string")
+    ids = [role for role in _IDS if role in fields]
+    cart_id = (
+        values.identifier(fields["cart_id"]) if "cart_id" in ids else F.lit(None).cast("string")
+    )
+    if "product_name" in fields:
+        extras = extras | {"product_name": values.identifier(fields["product_name"])}
     parsed = table.frame.select(
-        values.product_identifier(fields["product_id"], config.ignore_id_case).alias("product_id"),
-        ids.get("cart_id", nothing).alias("cart_id"),
-        ids.get("customer_id", nothing).alias("customer_id"),
+        id_or_name(fields, config.ignore_id_case).alias("product_id"),
+        cart_id.alias("cart_id"),
+        _customer(fields.get("customer_id"), config.events.anonymous_ids).alias("customer_id"),
         _kind(fields.get("event_type"), config.events.event_types).alias("kind"),
         reduce(or_, (values.mangled(fields[role]) for role in ids)).alias("mangled"),
         table.excluded_by.isNotNull().alias("excluded"),
+        _is_return(lines, config.events).alias("returned"),
+        (F.lit(False) if lines.in_long_list is None else lines.in_long_list).alias("in_long_list"),
         table.malformed.alias("malformed"),
         *_measures(lines, config.events),
         *(column.alias(name) for name, column in extras.items()),
@@ -87,44 +90,51 @@ def judge(lines: EventTable, config: InputConfig, extras: dict[str, Column]) -> 
     )
 
 
-def match(rows: DataFrame, products: pl.Series, left_out: pl.Series) -> DataFrame:
-    """Add `item`, the product's place in `products`, and a reason to rows that have no place."""
-    items = pl.concat(
-        [
-            products.to_frame("product_id").with_columns(
-                item=pl.int_range(pl.len(), dtype=pl.Int32)
-            ),
-            left_out.to_frame("product_id").with_columns(item=pl.lit(NOT_MERCHANDISE, pl.Int32)),
-        ]
+def id_or_name(fields: Fields, ignore_case: bool) -> Column:
+    """A product without an id goes by its name."""
+    id, name = (
+        values.product_identifier(fields["product_id"], ignore_case),
+        fields.get("product_name"),
     )
+    return F.coalesce(id, values.identifier(name)) if name else id
+
+
+def match(rows: DataFrame, keys: ProductKeys) -> DataFrame:
+    """Add `item`, the product's row in the catalog, and a reason to rows that have none."""
     item = F.col("item")
     unplaced = F.when(item.isNull(), code(Reason.UNKNOWN_PRODUCT)).when(
         item == NOT_MERCHANDISE, code(Reason.NOT_MERCHANDISE)
     )
-    # A join on 64-bit hashes is twice as fast as one on text. Among a million products, the
-    # chance that any two collide is 3 in 100 million.
-    key = F.xxhash64("product_id").alias("key")
-    lookup = F.broadcast(to_spark(rows.sparkSession, items).select(key, "item"))
-    joined = rows.select("*", key).join(lookup, "key", "left")
-    return joined.withColumn("reason", F.coalesce("reason", unplaced))
+    return keys.with_item(rows).withColumn("reason", F.coalesce("reason", unplaced))
 
 
 def code(reason: Reason) -> int:
     return REASONS.index(reason)
 
 
-def unit_price(lines: EventTable) -> Column:
-    table, fields = lines.table, lines.fields
-    if "price" in fields:
-        return values.amount(table, fields["price"])
-    quantity = values.number(fields["quantity"]) if "quantity" in fields else F.lit(1)
-    return F.try_divide(values.amount(table, fields["line_total"]), quantity)
+def _customer(field: Field | None, placeholders: list[str]) -> Column:
+    if field is None:
+        return F.lit(None).cast("string")
+    id = values.identifier(field)
+    if isinstance(field.type, IntegralType):  # much cheaper to compare than its text
+        numbers = [int(each) for each in placeholders if re.fullmatch(r"-?\d{1,18}", each)]
+        return F.when(~field.value.isin(numbers), id)
+    return F.when(~F.lower(id).isin([each.lower() for each in placeholders]), id)
+
+
+def _is_return(lines: EventTable, source: EventSource) -> Column:
+    marked = lines.table.first_match(source.returns, "returns").isNotNull()
+    if kinds := lines.fields.get("event_type"):
+        return marked | _is_one_of(kinds, source.event_types.refund)
+    return marked
 
 
 def _measures(lines: EventTable, source: EventSource) -> list[Column]:
     """`time`, `position`, `quantity`, and `garbled`: whether either number is unreadable."""
     table, fields = lines.table, lines.fields
     time = milliseconds(table, fields["event_time"], source) if lines.dated else F.lit(0)
+    if lines.dated and "time_of_day" in fields:
+        time += since_midnight(fields["time_of_day"])
     numbers = {r: values.number(fields[r]) for r in ("position", "quantity") if r in fields}
     garbled = [values.unreadable(fields[role], number) for role, number in numbers.items()]
     unknown = F.lit(None).cast("double")
@@ -139,24 +149,29 @@ def _measures(lines: EventTable, source: EventSource) -> list[Column]:
 def _kind(field: Field | None, names: EventTypes) -> Column:
     if field is None:
         return F.lit(EventKind.PURCHASE.value)
-    name = F.lower(values.identifier(field))
-    kind = F.when(name.isNull(), EventKind.PURCHASE.value)
+    kind = F.when(values.identifier(field).isNull(), EventKind.PURCHASE.value)
     for meaning, spellings in (
         (EventKind.VIEW, names.view),
         (EventKind.ADD, names.add_to_cart),
-        (EventKind.PURCHASE, names.purchase),
+        (EventKind.PURCHASE, names.purchase + names.refund),
         (EventKind.REMOVE, names.remove_from_cart),
     ):
-        kind = kind.when(name.isin([each.strip().lower() for each in spellings]), meaning.value)
+        kind = kind.when(_is_one_of(field, spellings), meaning.value)
     return kind
+
+
+def _is_one_of(field: Field, names: list[str]) -> Column:
+    return F.lower(values.identifier(field)).isin([name.strip().lower() for name in names])
 
 
 def _reason(dated: bool, max_length: int) -> Column:
     """The first fault of a row, in this order."""
-    product, kind = F.col("product_id"), F.col("kind")
+    product, kind, quantity = F.col("product_id"), F.col("kind"), F.col("quantity")
     nobody = F.col("cart_id").isNull() & (F.col("customer_id").isNull() | F.lit(not dated))
     unreadable = F.col("time").isNull() | F.col("garbled") | (F.octet_length(product) > max_length)
     taken = kind.isin(EventKind.ADD.value, EventKind.PURCHASE.value)
+    # Some sites log all the products on a page, and give a quantity to the one that was chosen.
+    only_listed = F.col("in_long_list") & quantity.isNull() & (kind != EventKind.PURCHASE.value)
     return (
         F.when(F.col("malformed"), code(Reason.UNREADABLE))
         .when(F.col("excluded"), code(Reason.EXCLUDED))
@@ -164,7 +179,8 @@ def _reason(dated: bool, max_length: int) -> Column:
         .when(product.isNull() | nobody, code(Reason.NO_ID))
         .when(F.col("mangled"), code(Reason.MANGLED_ID))
         .when(unreadable, code(Reason.UNREADABLE))
-        .when(taken & (F.col("quantity") <= 0), code(Reason.RETURN))
+        .when(taken & (F.col("returned") | (quantity <= 0)), code(Reason.RETURN))
+        .when(only_listed, code(Reason.LISTED))
     )
 
 
@@ -174,13 +190,16 @@ def _split(field: Field, separator: str) -> Field:
     return Field(field.name, F.split(bare, re.escape(separator)), ArrayType(field.type))
 
 
-def _explode(table: Table, fields: dict[str, Field], ordered: bool) -> EventTable:
+def _explode(table: Table, fields: Fields, ordered: bool) -> EventTable:
     """One row per entry of the lists. An empty list leaves one row, without a product."""
-    entries = F.posexplode_outer(fields["product_id"].value).alias(ENTRY, "_product")
+    products, quantity = fields["product_id"], fields.get("quantity")
+    entries = F.posexplode_outer(products.value).alias(ENTRY, _PRODUCT)
     table = replace(table, frame=table.frame.select("*", entries))
     fields = {role: field.entry() for role, field in fields.items()}
-    fields["product_id"] = fields["product_id"]._replace(value=F.col("_product"))
-    # Lists that belong to events, not to whole orders, say nothing of the order in the cart.
-    if ordered and "position" not in fields and "event_type" not in fields:
+    fields["product_id"] = fields["product_id"]._replace(value=F.col(_PRODUCT))
+    if "event_type" in fields:  # an event's list, unlike an order's, shows no order in the cart
+        if quantity and isinstance(quantity.type, ArrayType):
+            return EventTable(table, fields, F.size(products.value) > 1)
+    elif ordered and "position" not in fields:
         fields["position"] = Field("the order of the list", F.col(ENTRY), IntegerType())
     return EventTable(table, fields)

@@ -9,11 +9,12 @@ from pyspark.sql import functions as F
 
 from pipelines.errors import DataError, UsageError
 from pipelines.inputs.catalog import Catalog, build_catalog, known_pairs
-from pipelines.inputs.catalog_rows import catalog_rows, rows_from_events, similar_rows
+from pipelines.inputs.catalog_rows import catalog_rows, similar_rows
 from pipelines.inputs.config import CatalogSource, EventSource, InputConfig
 from pipelines.inputs.event_blocks import EventBlocks
 from pipelines.inputs.event_counts import EventCounts, count_days, with_day
-from pipelines.inputs.events import EventTable, find_event_columns, judge, match, unit_price
+from pipelines.inputs.events import EventTable, find_event_columns, judge, match
+from pipelines.inputs.sales import products_sold, summarise_sales, wanted_columns
 from pipelines.inputs.scan import scan
 from pipelines.inputs.scope import Scope
 from pipelines.inputs.sign_ins import join_sign_ins
@@ -77,20 +78,24 @@ def survey(
     lines = find_event_columns(events, config.events)
     as_of, kept = as_of if lines.dated else None, Kept()
     with reading(events.label):
-        extras = _descriptions(lines, listed) | (_written(lines) if keep_written else {})
+        wanted = wanted_columns(lines, listed)
+        extras = wanted | (_written(lines) if keep_written else {})
         # Spark knows a cached file by its path alone, so forget any older copy.
         rows = judge(lines, config, extras).unpersist()
-        if events.text_files and (extras or listed is None):  # parse it once for several passes
+        costly = events.text_files or config.events.platform
+        if costly and (extras or listed is None):  # parse it once for several passes
             kept.add(rows)
         rows = with_day(rows if only is None else rows.where(only), config.events.time_zone)
-        if listed is None or "price" in extras:
-            listed = _complete_from_events(listed, rows, lines, config, as_of)
-        catalog = build_catalog(listed, config, notes)
-        rows = match(rows, catalog.products["product_id"], catalog.left_out)
+        sales = None
+        if listed is None or wanted:
+            sales = _sales(rows, lines, config, as_of)
+            listed = products_sold(sales, notes) if listed is None else listed
+        catalog = build_catalog(listed, config, notes, sales)
+        rows = match(rows, catalog.keys)
         packed, counts = scan(rows, kept)
     scope = Scope.of(counts.days, config, as_of)
     similar_items = _similar_items(spark, config, catalog, notes)
-    summary = _summarise(counts, scope, catalog, synthetic, notes)
+    summary = _summarise(counts, lines, scope, catalog, synthetic, notes)
     blocks = EventBlocks(packed, summary.kept, scope.times)
     if counts.kept.is_partly_anonymous:
         blocks = join_sign_ins(blocks)
@@ -139,36 +144,20 @@ def _open(
     )
 
 
-def _descriptions(lines: EventTable, listed: pl.DataFrame | None) -> dict[str, Column]:
-    """What the events say of products, and the catalog does not."""
-    columns = {}
-    if listed is None and "title" in lines.fields:
-        columns["title"] = values.text(lines.fields["title"])
-    if lines.priced and (listed is None or "price" not in listed.columns):
-        columns["price"] = unit_price(lines)
-    return columns
-
-
 def _written(lines: EventTable) -> dict[str, Column]:
     fields = (values.text(field).alias(role) for role, field in lines.fields.items())
     faults = lines.table.malformed.alias("malformed"), lines.table.excluded_by.alias("excluded_by")
     return {"written": F.struct(*fields, *faults)}
 
 
-def _complete_from_events(
-    listed: pl.DataFrame | None,
-    rows: DataFrame,
-    lines: EventTable,
-    config: InputConfig,
-    as_of: date | None,
+def _sales(
+    rows: DataFrame, lines: EventTable, config: InputConfig, as_of: date | None
 ) -> pl.DataFrame:
-    """The products that the window's events show, or the listed ones with the events' prices."""
+    """What the window's events say of products, at the price of up to two passes."""
     scope = Scope.of({} if as_of or not lines.dated else count_days(rows), config, as_of)
-    seen = rows_from_events(rows.where(scope.keeps), config.limits.max_field_length)
-    if listed is None:
-        lines.table.require_decoded(seen)
-        return seen
-    return listed.join(seen.select("product_id", "price"), "product_id", "left")
+    sales = summarise_sales(rows.where(scope.contains), config.limits.max_field_length)
+    lines.table.require_decoded(sales)
+    return sales
 
 
 def _similar_items(
@@ -177,11 +166,16 @@ def _similar_items(
     if not config.similar_items.path:
         return None
     table = open_table(spark, config.similar_items, "similar_items")
-    return known_pairs(similar_rows(table, config, notes), catalog.products, notes)
+    return known_pairs(similar_rows(table, config, notes), catalog, notes)
 
 
 def _summarise(
-    counts: EventCounts, scope: Scope, catalog: Catalog, synthetic: bool, notes: list[str]
+    counts: EventCounts,
+    lines: EventTable,
+    scope: Scope,
+    catalog: Catalog,
+    synthetic: bool,
+    notes: list[str],
 ) -> InputSummary:
     window = scope.window
     inside = counts.within(window)
@@ -199,4 +193,6 @@ def _summarise(
         categories=catalog.products["category"].n_unique(),
         synthetic=synthetic,
         notes=notes,
+        anonymous=kept.anonymous if "customer_id" in lines.fields else 0,
+        shape=kept.shape,
     )

@@ -39,7 +39,3 @@ class Scope:
     @property
     def is_late(self) -> Column:
         return F.col("time") > self.times[1] if self.times else F.lit(False)
-
-    @property
-    def keeps(self) -> Column:
-        return F.col("reason").isNull() & self.contains

@@ -1,87 +1,87 @@
-"""Guess the settings that describe a shop's files, from their column names and a few rows."""
+"""Guess the settings that describe a shop's files: from a preset that fits, else from values."""
 
-from typing import Any
+from typing import NamedTuple
 
-from pipelines.inputs.config import EventTypes
-from pipelines.readers.config import simplify
-from pipelines.readers.table import Field, Table
-from pipelines.readers.values import text
+from pipelines.config import Layer, merge, read_file
+from pipelines.onboarding.catalog_guesses import guess_catalog
+from pipelines.onboarding.choices import Choices
+from pipelines.onboarding.event_guesses import further_settings, guess_events
+from pipelines.onboarding.product_guesses import guess_product
+from pipelines.onboarding.samples import sample
+from pipelines.readers.table import Table
 
-_SAMPLE_ROWS = 10_000
-_MAX_EVENT_NAMES = 50
-
-# Usual names for each role, likeliest first.
-_PRODUCT = (
-    "product_id, product_ids, sku, variant_sku, lineitem_sku, item_id, stock_code, article_id, "
-    "product_code, item_code, item_number, variant_id, asin, upc, ean, barcode"
+_PRESETS = (
+    "shopify",
+    "woocommerce",
+    "square",
+    "ga4",
+    "online_retail",
+    "instacart",
+    "complete_journey",
 )
-_TITLE = "title, product_name, product_title, item_name, lineitem_name"
-_PRICE = "price, unit_price, item_price, variant_price, lineitem_price, regular_price, list_price"
-_NAMES = {
-    "events": {
-        "product_id": f"{_PRODUCT}, product, products, item, items",
-        "cart_id": "cart_id, order_id, basket_id, transaction_id, invoice_no, invoice_id, invoice, "
-        "order_number, order_no, receipt_id, order, cart, basket, session_id, user_session",
-        "customer_id": "customer_id, user_id, user_pseudo_id, household_id, visitor_id, client_id, "
-        "member_id, customer_number, customer, customer_email, email",
-        "event_time": "event_time, event_timestamp, timestamp, created_at, ordered_at, order_date, "
-        "invoice_date, transaction_timestamp, transaction_date, purchase_date, "
-        "datetime, date, time",
-        "position": "position, add_to_cart_order, cart_position",
-        "event_type": "event_type, event_name, event, action",
-        "quantity": "quantity, qty, lineitem_quantity, units",
-        "price": _PRICE,
-        "line_total": "line_total, sales_value",
-        "title": f"{_TITLE}, description",
-    },
-    "catalog": {
-        "product_id": f"{_PRODUCT}, id, product, item",
-        "category": "category, department, product_category, category_name, category_id",
-        "subcategory": "subcategory, subdepartment",
-        "product_type": "product_type, item_type, type, aisle",
-        "title": f"{_TITLE}, name, description",
-        "brand": "brand, brand_name, vendor, manufacturer",
-        "price": _PRICE,
-        "parent_id": "parent_id, parent_sku, item_group_id, handle, style_id, parent",
-        "available": "available, is_available, in_stock, availability, active, is_active",
-    },
-}
-# Parts of event names, in the order in which they are tried. None is for events that do not count.
-_EVENT_WORDS = (
-    (None, "list refund return cancel viewcart cartview page info review start begin"),
-    ("remove_from_cart", "remove delete"),
-    ("add_to_cart", "add"),
-    ("purchase", "purchase bought buy ordercomplete orderplace placedorder"),
-    ("view", "view"),
-)
+_SAMPLE_ROWS = {"events": 100_000, "catalog": 2_000_000}
 
 
-def usual_names(table_name: str, role: str) -> list[str]:
-    return _NAMES[table_name][role].split(", ")
+class Guess(NamedTuple):
+    settings: Layer
+    reasons: dict[str, dict[str, str]]
+    """Why each column was chosen, by table and role."""
 
 
-def guess_columns(table: Table) -> dict[str, str]:
-    """Role -> column, for the roles that some column's name suggests."""
-    by_name: dict[str, str] = {}
-    for field in sorted(table.fields, key=lambda field: field.name.count(".")):
-        by_name.setdefault(simplify(field.name), field.name)
-        by_name.setdefault(simplify(field.name.rpartition(".")[2]), field.name)
-    guesses = {}
-    for role in _NAMES[table.name]:
-        names = map(simplify, usual_names(table.name, role))
-        if found := next((by_name[name] for name in names if name in by_name), None):
-            guesses[role] = found
-    return guesses
+def guess(tables: list[Table], given: Layer) -> Guess:
+    """`given` is what the user has already said, which stands. The events come first."""
+    presets: Layer = {}
+    choices: dict[str, Choices] = {}
+    for table in tables:
+        name, preset = _preset_for(table)
+        presets = merge(presets, preset)
+        choices[table.name] = own = Choices(table.name, sample(table, _SAMPLE_ROWS[table.name]))
+        _settle(own, table, preset, f"the preset {name}")
+        _settle(own, table, given, "your setting")
+    events, catalog = choices["events"], choices.get("catalog")
+    joined_by_name = any(_is_complete(presets.get(name, {})) for name in choices)
+    guessed = guess_product(events, None if joined_by_name and _has_key(catalog) else catalog)
+    if not _is_complete(presets.get("events", {})):
+        guess_events(events, has_catalog=catalog is not None)
+        guessed = merge(guessed, {"events": further_settings(events)})
+    if catalog and not _is_complete(presets.get("catalog", {})):
+        guess_catalog(catalog)
+    for table in tables:
+        names = {role: column.name for role, column in choices[table.name].chosen.items()}
+        columns = dict.fromkeys(table.source.column_names()) | names
+        guessed = merge(guessed, {table.name: {"columns": columns}})
+    paths = {table.name: {"path": table.source.absolute()} for table in tables}
+    reasons = {name: own.reasons for name, own in choices.items()}
+    return Guess(merge(guessed, presets, given, paths), reasons)
 
 
-def guess_event_types(table: Table, field: Field) -> dict[str, Any]:
-    """The usual event names, and those of the sample that look like them."""
-    types = EventTypes().model_dump()
-    known = {name for names in types.values() for name in names}
-    rows = table.frame.select(text(field)).take(_SAMPLE_ROWS)
-    seen = sorted({row[0].lower() for row in rows if row[0]} - known)
-    for name in seen if len(seen) <= _MAX_EVENT_NAMES else []:
-        kinds = (k for k, words in _EVENT_WORDS if any(w in simplify(name) for w in words.split()))
-        if kind := next(kinds, None):
-            types[kind].append(name)
-    return types
+def _is_complete(section: Layer) -> bool:
+    """A platform's preset knows all its columns, so the others must not be guessed at."""
+    return "platform" in section or "product_name" in section.get("columns", {})
+
+
+def _has_key(choices: Choices | None) -> bool:
+    return choices is not None and "product_id" in choices.reasons
+
+
+def _settle(choices: Choices, table: Table, settings: Layer, reason: str) -> None:
+    for role, name in settings.get(table.name, {}).get("columns", {}).items():
+        field = table.find(name)
+        sampled = (column for column in choices.columns if field and column.name == field.name)
+        choices.chosen.pop(role, None)
+        choices.settle(role, next(sampled, None), reason)
+
+
+def _preset_for(table: Table) -> tuple[str | None, Layer]:
+    """What the first preset whose columns are all in the table says about it."""
+    for name in _PRESETS:
+        preset = read_file(name)
+        section = preset.get(table.name, {})
+        columns = filter(None, section.get("columns", {}).values())
+        needed = [x for x in columns if isinstance(x, str) or None not in x]
+        if len(needed) > 2 and all(map(table.find, needed)):
+            for setting in section.keys() & {"exclude", "returns"}:
+                section[setting] = {k: v for k, v in section[setting].items() if table.find(k)}
+            general = {key: preset[key] for key in preset.keys() - {"events", "catalog"}}
+            return name, general | {table.name: section}
+    return None, {}

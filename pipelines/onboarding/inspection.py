@@ -1,14 +1,16 @@
-"""What `check` adds to the summary, at the price of shuffles: cart counts, and examples."""
+"""What `check` adds to the summary: a verdict and, at the price of shuffles, more detail."""
 
 from collections import defaultdict
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from pipelines.errors import DataError
+from pipelines.inputs.config import InputConfig
 from pipelines.inputs.event_kinds import EventKind
 from pipelines.inputs.events import REASONS, code
-from pipelines.inputs.load import Survey
-from pipelines.inputs.summary import Reason, counted
+from pipelines.inputs.load import Survey, require_readable
+from pipelines.inputs.summary import InputSummary, Reason, counted
 
 _EXAMPLES = 3
 _PRIVATE = ("cart_id", "customer_id")
@@ -21,6 +23,21 @@ _TELLING = {
     Reason.OUTSIDE_WINDOW: ("event_time",),
     Reason.STRAY_DATE: ("event_time",),
 }
+
+
+def require_usable(summary: InputSummary, config: InputConfig) -> None:
+    """Stop where a first build would."""
+    require_readable(summary, config)
+    if (unknown := summary.dropped.get(Reason.UNKNOWN_PRODUCT, 0)) > summary.rows / 2:
+        raise DataError(
+            f"{config.events.path}: {unknown:,} of its {counted(summary.rows, 'row')} are of "
+            "products that the catalog lacks. events.columns.product_id and "
+            "catalog.columns.product_id must name columns that hold the same ids."
+        )
+    if not summary.kept:
+        raise DataError("No row of the events can be used. The lines above say why.")
+    for cause in summary.shape.doubts().values() if summary.shape else ():
+        raise DataError(f"{config.events.path}: {cause}.")
 
 
 def describe_carts(events: DataFrame) -> list[str]:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from itertools import accumulate, chain
 from pathlib import Path, PurePath
 from typing import Annotated, Literal
@@ -12,14 +13,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt
 from pipelines.errors import DataError
 from pipelines.settings import Settings
 
-Format = Literal["parquet", "delta", "csv", "jsonl", "table"]
-ColumnName = str | list[str] | None
-"""A column, a list of names of which the first found is used, or null to do without."""
+Format = Literal["parquet", "delta", "csv", "jsonl", "excel", "table"]
+ColumnName = str | list[str | None] | None
+"""A column, null to do without, or a list of these, of which the first found is used."""
 
 _SUFFIXES: dict[str, Format] = {
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
     **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "excel"),
 }
 
 _SMALL_BYTES = 4_000_000
@@ -31,7 +33,7 @@ def format_by_suffix(path: str) -> Format | None:
 
 def simplify(name: str) -> str:
     """A column's name without what people vary: case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _pattern(text: str) -> str:
@@ -71,6 +73,8 @@ class Source(Settings):
     """A file, folder, glob, URI or table name."""
     format: Format | None = None
     """By default, told from the names of the files."""
+    sheet: str | None = None
+    """The sheet of a workbook. By default, all under the header that names most columns."""
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
     """The encoding of CSV files, such as windows-1252 or utf-16."""
     delimiter: Character | None = None
@@ -80,7 +84,7 @@ class Source(Settings):
     escape: Character | None = None
     """The character before a quote inside a quoted CSV field. Sniffed by default."""
     skip_rows: NonNegativeInt | None = None
-    """Rows above the CSV header. By default, the header is the row that names `product_id`."""
+    """Rows above the header. By default, the header is the row that names most columns."""
     multiline: bool = True
     """Quoted CSV fields may hold line breaks. Turn off to read one huge file on many cores."""
     missing_values: list[str] = [
@@ -95,7 +99,7 @@ class Source(Settings):
         "nan",
         "None",
     ]
-    """CSV fields that mean the same as an empty one."""
+    """CSV fields and workbook cells that mean the same as an empty one."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark of prices and scores written as text. By default, the one they show."""
     fill_within: dict[str, list[str]] = {}
@@ -106,9 +110,12 @@ class Source(Settings):
     def column_names(self) -> dict[str, list[str]]:
         """Role -> the names that its column may have, from the `columns` of a subclass."""
         return {
-            role: [name] if isinstance(name, str) else name or []
+            role: [name] if isinstance(name, str) else [*filter(None, name or [])]
             for role, name in getattr(self, "columns", ())
         }
+
+    def expected_names(self) -> list[str]:
+        return [name for names in self.column_names().values() for name in names]
 
     def wrong_encoding(self, label: str, name: str) -> DataError:
         return DataError(

@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -13,22 +13,18 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from pipelines.errors import DataError
-from pipelines.readers.config import Source, simplify
+from pipelines.readers.config import Source
+from pipelines.readers.headers import TOP_ROWS, known_cells
 
-_TOP_ROWS = 50
-_SNIFF = """
-    SELECT Delimiter, Escape
-    FROM sniff_csv($file, all_varchar=true, null_padding=true, comment='', quote=$quote)
-"""
+_SNIFF = "SELECT Delimiter FROM sniff_csv($file, all_varchar=true, comment='', quote=$quote)"
 
 
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str
-    quote: str = '"'
-    escape: str = '"'
-    newline: str = "\n"
+    quote: str
+    escape: str
+    newline: str
 
     def rows(self, text: str, strict: bool = False) -> Iterator[list[str]]:
         return csv.reader(
@@ -40,10 +36,13 @@ class Dialect:
             strict=strict,
         )
 
-    def top_rows(self, head: str) -> list[list[str]]:
+    def top_rows(
+        self, head: str, limit: int | None = TOP_ROWS, strict: bool = False
+    ) -> list[list[str]]:
+        """The rows before the first that the csv module cannot read."""
         rows: list[list[str]] = []
-        with suppress(csv.Error):  # a field too large for the csv module is no header
-            rows.extend(islice(self.rows(head), _TOP_ROWS))
+        with suppress(csv.Error):
+            rows.extend(islice(self.rows(head, strict), limit))
         return rows
 
 
@@ -56,42 +55,41 @@ def decode(head: bytes, file: str, source: Source, name: str) -> str:
     # Single-byte encodings accept anything, and would turn UTF-8 into nonsense.
     as_utf8 = head.decode(errors="replace")[:-1]
     is_utf8 = not as_utf8.isascii() and "\ufffd" not in as_utf8
-    if "\0" in text or (is_utf8 and source.encoding != "utf-8"):
+    if text.count("\0") > len(text) // 20 or (is_utf8 and source.encoding != "utf-8"):
         raise source.wrong_encoding(file, name)
     return text.removeprefix("\ufeff")
 
 
-def delimiter_and_escape(lines: str, quote: str) -> tuple[str | None, str | None]:
-    """DuckDB's guess. None for both, if it cannot tell."""
+def sniff(
+    text: str,
+    names: Collection[str],
+    quote: str = '"',
+    delimiter: str | None = None,
+    escape: str | None = None,
+) -> Dialect:
+    """Find what is not given. `text` may end anywhere, and `names` are the columns to expect."""
+    delimiter = delimiter or _delimiter(_header_line(text, names), quote)
+    # CRLF ends in LF, so splitting at LF also reads files that mix the two.
+    newline = "\r" if re.match(r"[^\r\n]*\r(?![\r\n])|[^\n]*\Z", text) else "\n"
+    dialects = [Dialect(delimiter, quote, mark, newline) for mark in escape or (quote, "\\")]
+    return max(dialects, key=lambda dialect: len(dialect.top_rows(text, None, strict=True)))
+
+
+def _header_line(text: str, names: Collection[str]) -> str:
+    """Only the header shows the delimiter for sure: titles and descriptions hold any mark."""
+
+    def likeness(line: str) -> tuple[int, int]:
+        cells = re.split(r"[,;|\t]", line)
+        return known_cells(cells, names) * (len(cells) > 1), min(len(cells), 3)
+
+    return max(re.split(r"[\r\n]+", text, maxsplit=TOP_ROWS)[:TOP_ROWS], key=likeness)
+
+
+def _delimiter(line: str, quote: str) -> str:
     with TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
         sample = Path(folder, "sample.csv")
-        sample.write_text(lines, encoding="utf-8")
+        sample.write_text(f"{line}\n", encoding="utf-8")
         try:
-            return database.execute(_SNIFF, {"file": str(sample), "quote": quote}).fetchall()[0]
-        except duckdb.Error:
-            return None, None
-
-
-def sniff(head: str, file: str, source: Source, name: str) -> Dialect:
-    """Ask the sniffer for what the settings leave open."""
-    lines = io.StringIO(head, newline=None).read()
-    delimiter, escape = delimiter_and_escape(lines.rpartition("\n")[0] or lines, source.quote)
-    if not (delimiter := source.delimiter or delimiter):
-        raise DataError(
-            f"Cannot tell how the fields of {file} are separated. Check that its quotes are "
-            f'closed, or say how: --set {name}.delimiter=";"'
-        )
-    escape = source.escape or ("\\" if escape == "\\" else source.quote)
-    # CRLF ends in LF, so splitting at LF also reads files that mix the two.
-    newline = "\r" if re.match(r"[^\r\n]*\r(?![\r\n])|[^\n]*\Z", head) else "\n"
-    return Dialect(delimiter, source.quote, escape, newline)
-
-
-def header_index(rows: list[list[str]], source: Source) -> int:
-    """The row that names the first role; failing that, the first that is mostly filled."""
-    if source.skip_rows is not None:
-        return min(source.skip_rows, len(rows) - 1)
-    wanted = set(map(simplify, next(iter(source.column_names().values()))))
-    filled = [sum(map(bool, row)) for row in rows]
-    naming = [index for index, row in enumerate(rows) if wanted & set(map(simplify, row))]
-    return (naming or [index for index, cells in enumerate(filled) if 2 * cells > max(filled)])[0]
+            return database.execute(_SNIFF, {"file": str(sample), "quote": quote}).fetchall()[0][0]
+        except duckdb.Error:  # no header, which the caller reports with the columns it expected
+            return ","

@@ -1,7 +1,7 @@
 """Read CSV files as text columns, each file by its own header."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -9,8 +9,9 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from pipelines.errors import DataError
-from pipelines.readers.config import Source, simplify
-from pipelines.readers.csv_dialect import Dialect, decode, header_index, sniff
+from pipelines.readers.config import Source
+from pipelines.readers.csv_dialect import Dialect, decode, sniff
+from pipelines.readers.headers import Header, header_index, require_same_columns, respell
 from pipelines.readers.locations import escape_glob, listing_serially, read_head
 from pipelines.readers.table import MALFORMED, UNCLOSED_QUOTE
 
@@ -18,9 +19,7 @@ _SNIFFED_BYTES, _HEADER_BYTES = 2**17, 2**14
 _MAX_FIELD_CHARACTERS = 2**22
 _JOINT = "\x1f"
 # Padding, the CR of a CRLF, and the apostrophe that marks a number as text.
-_PADDING = r"^[\h\u200b]+|[\h\u200b]+$|\r(?=\n)|^'(?=\d+$)"
-
-Header = tuple[str, ...]
+_PADDING = r"^[\h\u200b]+|[\h\u200b\x00]+$|\r(?=\n)|^'(?=\d+$)"
 
 
 @dataclass
@@ -31,25 +30,38 @@ class Batch:
     headings: set[str] = field(default_factory=lambda: {""})
 
 
-def read_csv(spark: SparkSession, files: list[str], source: Source, name: str) -> DataFrame:
+def read_csv(
+    spark: SparkSession, files: list[str], source: Source, name: str, hints: Collection[str]
+) -> DataFrame:
     """The rows of all files, without titles, headers and blank rows. Blank fields are null."""
     dialect: Dialect | None = None
     batches: defaultdict[Header, Batch] = defaultdict(Batch)
     for file in files:
         size = _HEADER_BYTES if dialect else _SNIFFED_BYTES
         head = decode(read_head(spark, file, size), file, source, name)
-        dialect = dialect or (sniff(head, file, source, name) if head.strip() else None)
+        if head.strip() and not dialect:
+            names = [*source.expected_names(), *hints]
+            dialect = sniff(head, names, source.quote, source.delimiter, source.escape)
         rows = dialect.top_rows(head) if dialect else []
         if any(map(any, rows)):
-            top = rows[: header_index(rows, source) + 1]
-            batch = batches[_respell(top[-1], like=next(iter(batches), ()))]
+            top = rows[: header_index(rows, source, hints) + 1]
+            batch = batches[respell(top[-1], like=next(iter(batches), ()))]
             batch.files.append(file)
             batch.headings.update(_as_spark_reads(top))
     if not dialect or not batches:
         raise DataError(f"{source.path} is empty. Check the path given for {name}.")
-    _require_same_columns(batches, source)
+    require_same_columns({header: batch.files[0] for header, batch in batches.items()}, source)
     frames = (_read(spark, header, batch, dialect, source) for header, batch in batches.items())
     return reduce(lambda all, more: all.unionByName(more, allowMissingColumns=True), frames)
+
+
+def named_columns(header: Header, source: Source) -> list[Column]:
+    """The text columns `_0`, `_1`... under the header's names. Of two alike, the first is kept."""
+    first: dict[str, Column] = {}
+    for index, name in enumerate(header):
+        if name and name.lower() not in first:
+            first[name.lower()] = _clean(f"_{index}", source).alias(name)
+    return list(first.values())
 
 
 def _as_spark_reads(rows: list[list[str]]) -> Iterator[str]:
@@ -57,27 +69,6 @@ def _as_spark_reads(rows: list[list[str]]) -> Iterator[str]:
     for row in rows:
         yield _JOINT.join(filter(None, row))
         yield _JOINT.join(filter(None, (cell.strip(" \t") for cell in row)))
-
-
-def _respell(row: list[str], like: Header) -> Header:
-    header = map(str.strip, row)
-    spelling = {simplify(name): name for name in like}
-    return tuple(name if name in like else spelling.get(simplify(name), name) for name in header)
-
-
-def _require_same_columns(batches: dict[Header, Batch], source: Source) -> None:
-    """A column that is read must be in every file, once."""
-    wanted = {simplify(name) for names in source.column_names().values() for name in names}
-    used = sorted({name for header in batches for name in header if simplify(name) in wanted})
-    for header, batch in batches.items():
-        counts = Counter(name.lower() for name in header)
-        for name in used:
-            if counts[name.lower()] != 1:
-                problem = "more than one column" if counts[name.lower()] else "no column"
-                raise DataError(
-                    f"{batch.files[0]} has {problem} {name}. Every file must have it once: "
-                    "correct this one, or leave it out with a glob."
-                )
 
 
 def _read(
@@ -98,11 +89,9 @@ def _read(
     )
     with listing_serially(spark, batch.files[0]):
         frame = reader.csv([*map(escape_glob, batch.files)])
-    first_of_name = {
-        name.lower(): (name, cell) for name, cell in zip(header[::-1], cells[::-1], strict=True)
-    }
-    columns = [_clean(cell, source).alias(name) for name, cell in first_of_name.values() if name]
-    return frame.where(_is_data(cells, batch, dialect)).select(*columns[::-1], MALFORMED)
+    return frame.where(_is_data(cells, batch, dialect)).select(
+        *named_columns(header, source), MALFORMED
+    )
 
 
 def _is_data(cells: list[str], batch: Batch, dialect: Dialect) -> Column:

@@ -52,9 +52,9 @@ def locate(spark: SparkSession, source: Source, name: str) -> Location:
         raise DataError(f"{source.path} does not exist. Check the path given for {name}.")
     if not found:
         raise DataError(f"{source.path} is empty. Check the path given for {name}.")
-    formats = {file: format_by_suffix(file) for file in found}
+    formats = {file: format_by_suffix(file) for file in found if "/~$" not in file}  # Excel's locks
     chosen = source.format or _only_format(set(formats.values()), source, name)
-    files = [file for file in found if formats[file] == chosen] or found
+    files = [file for file in found if formats.get(file) == chosen] or found
     return Location(chosen, pattern, files)
 
 
@@ -78,6 +78,11 @@ def read_head(spark: SparkSession, file: str, size: int) -> bytes:
     return b"\n".join(start for (start,) in starts)[:size]
 
 
+def read_whole(spark: SparkSession, file: str) -> bytes:
+    found = spark.read.format("binaryFile").load(escape_glob(file)).select("content").take(1)
+    return bytes(found[0].content) if found else b""
+
+
 def _only_format(formats: set[Format | None], source: Source, name: str) -> Format:
     known = sorted(filter(None, formats))
     if len(known) == 1:
@@ -85,7 +90,7 @@ def _only_format(formats: set[Format | None], source: Source, name: str) -> Form
     problem = f"holds {' and '.join(known)} files" if known else "is in no format known by name"
     raise DataError(
         f"{source.path} {problem}. Name the one to read: --set {name}.format=csv "
-        "(or parquet, jsonl, delta). Save a spreadsheet as CSV, and unpack a zip file, first."
+        "(or parquet, jsonl, excel, delta). Unpack a zip file first."
     )
 
 

@@ -1,7 +1,7 @@
 """Open a source as a Spark table, whatever its format."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -36,8 +36,13 @@ _ADVICE = {
 }
 
 
-def open_table(spark: SparkSession, source: Source, name: str) -> Table:
-    """Open the source whose settings are under `name`. No more than its schema is read."""
+def open_table(
+    spark: SparkSession, source: Source, name: str, hints: Collection[str] = ()
+) -> Table:
+    """Open the source whose settings are under `name`. Only a workbook is read at once.
+
+    `hints` are more names that its columns might have, by which to recognise its header.
+    """
     label = str(source.path)
     if source.is_table():
         return _fill_within(Table(_catalog_table(spark, label, name), source, name, label))
@@ -45,9 +50,9 @@ def open_table(spark: SparkSession, source: Source, name: str) -> Table:
         spark.conf.set(key, value)
     with reading(label):
         location = locate(spark, source, name)
-        frame = _read(spark, location, source, name)
+        frame = _read(spark, location, source, name, hints)
     text_files = location.files if location.format in ("csv", "jsonl") else []
-    return _fill_within(Table(frame, source, name, label, text_files))
+    return _fill_within(Table(frame, source, name, label, text_files, location.format))
 
 
 @contextmanager
@@ -72,11 +77,17 @@ def _catalog_table(spark: SparkSession, table: str, name: str) -> DataFrame:
         ) from None
 
 
-def _read(spark: SparkSession, location: Location, source: Source, name: str) -> DataFrame:
+def _read(
+    spark: SparkSession, location: Location, source: Source, name: str, hints: Collection[str]
+) -> DataFrame:
     if location.format == "csv":
         from pipelines.readers.csv_files import read_csv  # DuckDB is slow to import
 
-        return read_csv(spark, location.files, source, name)
+        return read_csv(spark, location.files, source, name, hints)
+    if location.format == "excel":
+        from pipelines.readers.excel_files import read_excel
+
+        return read_excel(spark, location.files, source, name, hints)
     if location.format == "delta":
         return spark.read.format("delta").load(location.pattern)
     reader = spark.read.options(**location.options)

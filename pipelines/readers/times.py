@@ -10,14 +10,15 @@ from pyspark.sql.types import DateType, NumericType, TimestampNTZType, Timestamp
 
 from pipelines.errors import DataError, UsageError
 from pipelines.readers.config import DatedSource
-from pipelines.readers.dates import CLOCKS, DATES, parse
+from pipelines.readers.dates import CLOCKS, DATES, SERIALS, parse
 from pipelines.readers.table import Field, Table
 from pipelines.readers.values import text
 
 _SAMPLE_ROWS = 200
 _ISO = r"^\d{4}-\d\d?-\d\d?([T ]|$)"
 _HAS_ZONE = r":\d\d(\.\d+)? ?([-+]\d|\p{Alpha})"
-_NUMBER = r"^\d+(\.\d*)?$"
+_CLOCK = r"(?i)(\d\d?):(\d\d)(?::(\d\d))?\h*(?:([AP])\.?M)?"
+_NUMBER = r"^\d+([.,]\d*)?$"
 
 
 def milliseconds(table: Table, field: Field, source: DatedSource) -> Column:
@@ -33,8 +34,18 @@ def milliseconds(table: Table, field: Field, source: DatedSource) -> Column:
         return _from_number(field.value, zone)
     value = text(field)
     written = [_formatted(value, pattern, zone) for pattern in _patterns(table, field)]
-    digits = F.when(value.rlike(_NUMBER), _from_number(value, zone))
+    digits = F.when(value.rlike(_NUMBER), _from_number(F.translate(value, ",", "."), zone))
     return F.coalesce(*written, F.when(value.rlike(_ISO), _from_iso(value, zone)), digits)
+
+
+def since_midnight(field: Field) -> Column:
+    """A time of day such as 14:05 or 2:05:30 PM, in milliseconds. 0 where there is none."""
+    hour, minute, second, half = (F.regexp_extract(text(field), _CLOCK, n) for n in (1, 2, 3, 4))
+    hours, minutes, seconds = (F.nvl(x.try_cast("long"), F.lit(0)) for x in (hour, minute, second))
+    hours = F.when(half == "", hours).otherwise(
+        hours % 12 + 12 * (F.upper(half) == "P").cast("int")
+    )
+    return F.nvl(((hours * 60 + minutes) * 60 + seconds) * 1000, F.lit(0))
 
 
 def _local(wall_clock: Column, zone: str) -> Column:
@@ -50,10 +61,12 @@ def _from_iso(value: Column, zone: str) -> Column:
 
 
 def _from_number(value: Column, zone: str) -> Column:
-    """20240131, or an epoch time whose size tells its unit: from 1973 to 2286, only one fits."""
+    """20240131, a spreadsheet's serial number, or an epoch time whose size tells its unit."""
     number = value.try_cast("double")
     day = _formatted(number.try_cast("long").cast("string"), "yyyyMMdd", zone)
     result = F.when(number.between(19_000_101, 29_991_231), day)
+    serial = F.timestamp_seconds(F.round((number - SERIALS[0]) * 86_400))
+    result = result.when(number.between(*SERIALS), _local(serial, zone))
     for per_second in (1, 1e3, 1e6, 1e9):
         fits = number.between(1e8 * per_second, 1e10 * per_second)
         result = result.when(fits, F.floor(number / (per_second / 1000) + 0.001))

@@ -18,10 +18,15 @@ _EXACT_BELOW: dict[DataType, float] = {DoubleType(): 2.0**53, FloatType(): 2.0**
 _SAMPLE_ROWS = 1_000
 _PLAIN = r"^\s*-?\d{1,30}(\.\d+)?([Ee][-+]?\d\d?)?\s*$"
 _AROUND = r"(?:[-+\u2212()\h\p{Sc}]|\b(?:[A-Z]{3}|kr|zł)\b|\b[A-Z]{1,2}(?=\$))*+"
-_YES = ("true", "t", "yes", "y", "active", "available", "in stock", "in_stock", "instock")
-_NO = (
-    *("false", "f", "no", "n", "inactive", "unavailable", "out of stock", "out_of_stock"),
-    *("outofstock", "sold out", "discontinued", "draft", "archived", "unlisted"),
+YES = (
+    *("true", "t", "yes", "y", "ja", "oui", "si", "sí", "sim", "wahr", "vrai", "active", "enabled"),
+    *("available", "in stock", "in_stock", "instock", "low stock", "publish", "published"),
+    *("backorder", "on backorder", "onbackorder", "preorder", "pre-order"),
+)
+NO = (
+    *("false", "f", "no", "n", "nein", "non", "não", "falsch", "faux", "inactive", "disabled"),
+    *("unavailable", "not available", "out of stock", "out_of_stock", "outofstock", "sold out"),
+    *("discontinued", "draft", "archived", "unlisted", "unpublished", "hidden", "private"),
 )
 
 
@@ -79,7 +84,7 @@ def flag(field: Field) -> Column:
     if isinstance(field.type, BooleanType):
         return field.value
     word = F.lower(text(field))
-    return F.when(word.isin(*_YES), True).when(word.isin(*_NO), False).otherwise(number(field) > 0)
+    return F.when(word.isin(*YES), True).when(word.isin(*NO), False).otherwise(number(field) > 0)
 
 
 def unreadable(field: Field, parsed: Column) -> Column:
@@ -109,7 +114,8 @@ def _decimal_mark(table: Table, field: Field) -> str:
         points, commas, doubtful = rows.agg(*evidence).collect()[0]
         if points != commas:
             return "." if points > commas else ","
-    if doubtful is None:
+    # A workbook's numeric cells arrive with a point, however Excel shows them.
+    if doubtful is None or (table.format == "excel" and "," not in doubtful):
         return "."
     raise DataError(
         f"In {table.label}, {field.name} {doubtful!r} could hold a decimal mark or a thousands "

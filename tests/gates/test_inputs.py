@@ -5,6 +5,7 @@ import pytest
 
 from pipelines.gates.config import GateConfig
 from pipelines.gates.inputs import check_inputs
+from pipelines.inputs.cart_shape import CartShape
 from pipelines.inputs.summary import InputSummary
 
 FRIDAY = date(2030, 11, 15)
@@ -49,7 +50,7 @@ YESTERDAY = summary(FRIDAY - timedelta(1))
     [
         (summary(scale=0.5), "volume"),
         (summary(scale=2), "volume"),
-        (summary(FRIDAY - timedelta(180)), "volume"),
+        (summary(FRIDAY - timedelta(7)), "stale_feed"),
         (summary(without=span(date(2030, 6, 3), 4)), "missing_days"),
         (summary(dropped={"no_id": 60_000}), "null_ids"),
         (summary(dropped={"unknown_product": 60_000}), "unknown_products"),
@@ -67,7 +68,7 @@ def test_nothing_forces_an_empty_feed():
     assert failed(summary(scale=0), YESTERDAY, force=True) == ["empty_feed"]
 
 
-def test_staleness_is_judged_only_against_an_explicit_date():
+def test_an_old_feed_is_stale_only_against_an_explicit_date():
     as_of = FRIDAY + timedelta(5)
     assert failed(summary(window_end=as_of), YESTERDAY, as_of) == ["stale_feed"]
     assert failed(summary(), YESTERDAY) == []
@@ -90,3 +91,39 @@ def test_a_closure_passes_once_it_is_configured_or_accepted():
 def test_a_backfill_is_compared_on_its_own_days():
     as_of = FRIDAY - timedelta(200)
     assert failed(summary(as_of), YESTERDAY, as_of) == []
+
+
+def every_day(end, last_rows=300):
+    days = dict.fromkeys(span(end - timedelta(40), 40), 300) | {end: last_rows}
+    return summary(end).model_copy(update={"rows_per_day": days})
+
+
+def test_closed_weekdays_are_the_shops_own():
+    monday = FRIDAY + timedelta(3)
+    assert failed(summary(), YESTERDAY, monday) == []
+    assert failed(every_day(FRIDAY), every_day(FRIDAY), monday) == ["stale_feed"]
+    assert failed(every_day(FRIDAY), every_day(FRIDAY), monday, closed_weekdays=[7]) == []
+
+
+def test_a_last_day_that_was_cut_short_counts_as_missing():
+    before, sunday = every_day(FRIDAY - timedelta(1)), FRIDAY + timedelta(2)
+    assert failed(every_day(FRIDAY), before, sunday) == []
+    assert failed(every_day(FRIDAY, 12), before, sunday) == ["stale_feed"]
+    assert failed(every_day(FRIDAY, 12), before, FRIDAY) == []
+
+
+def shaped(together=600, products=50, repeated=0):
+    shape = CartShape(lines=1000, products=products, together=together, repeated=repeated)
+    return summary().model_copy(update={"shape": shape})
+
+
+def test_a_feed_must_keep_its_co_purchases():
+    assert failed(shaped(550), shaped()) == []
+    assert failed(shaped(100), shaped()) == ["co_purchases"]
+    assert failed(shaped(0), summary()) == failed(shaped(0), None) == ["implausible"]
+
+
+@pytest.mark.parametrize("odd", [shaped(products=1), shaped(repeated=590)])
+def test_an_implausible_shape_is_refused_until_it_was_accepted_once(odd):
+    assert failed(odd, None) == ["implausible"]
+    assert failed(odd, odd) == []

@@ -41,7 +41,7 @@ def test_repeated_rows_fill_each_other_and_unavailable_wins():
         "available": [True, False, True],
     }
     product = build(rows).products.select("category", "title", "price", "available")
-    assert product.rows() == [("uncategorised", "Kite", 9.0, False)]
+    assert product.rows() == [("all", "Kite", 9.0, False)]
 
 
 def test_fees_go_and_goods_that_sound_like_them_stay():
@@ -76,3 +76,18 @@ def test_unclear_groups_are_refused(groups, message):
 def test_a_group_over_the_size_limit_is_refused():
     with pytest.raises(DataError, match="tv has 2 products"):
         build(SHOP, category_groups={"tv": ["home", "toys"]}, limits={"max_category_products": 1})
+
+
+def test_a_row_of_totals_is_no_product_and_a_brand_called_total_is():
+    rows = {"product_id": ["a", "TOTAL", "Grand total:"], "title": ["Mug", "Total paste", "2"]}
+    assert build(rows).products["product_id"].to_list() == ["TOTAL", "a"]
+
+
+@pytest.mark.parametrize(
+    ("prices", "withheld"),
+    [([0, 5, 5, None], ["free", None, None, None]), ([0, 0, 0, 5], [None] * 4)],
+)
+def test_a_price_of_zero_is_a_gift_only_where_prices_are_the_rule(prices, withheld):
+    products = build({"product_id": list("abcd"), "price": prices}).products
+    assert products["withheld"].to_list() == withheld
+    assert 0.0 not in products["price"]

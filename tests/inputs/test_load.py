@@ -23,7 +23,7 @@ def test_every_row_is_kept_or_counted_under_one_reason(load, write, kept):
             *[till_line] * 20,
             ("7", None, " 2 ", NOON, "View", 0),
             (None, "7", "2.0", NOON, "remove_from_cart", -1),
-            ("a", "ann", "01", NOON, None, 1),
+            ("a", "ann", "10", NOON, None, 1),
             ("a", "ann", "", NOON, None, 1),
             (None, None, "1", NOON, None, 1),
             ("a", "ann", "1", None, None, 1),
@@ -42,7 +42,7 @@ def test_every_row_is_kept_or_counted_under_one_reason(load, write, kept):
     inputs = load(write("e.parquet", events), write("c.parquet", catalog), settings=settings)
 
     summary, rows = inputs.summary, kept(inputs)
-    assert summary.dropped == dict.fromkeys(Reason, 1) | {Reason.NO_ID: 2}
+    assert summary.dropped == dict.fromkeys(set(Reason) - {Reason.LISTED}, 1) | {Reason.NO_ID: 2}
     assert (summary.rows, summary.kept, len(rows)) == (31, 22, 22)
     assert (summary.window_start, summary.window_end) == (date(2023, 3, 3), date(2024, 3, 1))
     assert summary.rows_per_day == {date(2024, 3, 1): 21}
@@ -165,3 +165,58 @@ def test_a_customer_who_signs_in_owns_the_cart_and_no_one_elses(load, write, kep
         ["same_receipt_number", "visit"],
         ["stranger"],
     ]
+
+
+def test_placeholder_customers_padded_ids_gifts_and_garbled_prices(load, write, kept):
+    events = """\
+        cart_id,customer_id,product_id,price
+        1,Guest,924001,9.50
+        1,Guest,sachet,0
+        2,Guest,sachet,0.00
+        2,Guest,0077,0
+        3,-1,sachet,0
+        4,ann,Cafe\u0301,4.00
+        4,ann,quote,80.00
+        """
+    catalog = """\
+        product_id,price,image_url,url,Left,Gone
+        0924001,9.50,https://x.test/a.jpg,https://x.test/a,3,no
+        77,1.090.004,,,0,no
+        78,2.50,,,,yes
+        Café,4.00,,,,
+        quote,0,,,,
+        sachet,1.50,,,,
+        """
+    settings = {"catalog": {"columns": {"stock": "Left", "discontinued": "Gone"}}}
+
+    inputs = load(write("e.csv", events), write("c.csv", catalog), settings=settings)
+
+    assert inputs.catalog.select("product_id", "price", "available", "withheld").rows() == [
+        ("0924001", 9.5, True, None),
+        ("77", None, False, "free"),
+        ("78", 2.5, False, None),
+        ("Café", 4.0, True, None),
+        ("quote", None, True, None),
+        ("sachet", 1.5, True, "free"),
+    ]
+    assert inputs.catalog.select("image_url", "url").row(0) == (
+        "https://x.test/a.jpg",
+        "https://x.test/a",
+    )
+    assert (inputs.summary.kept, inputs.summary.anonymous) == (7, 5)
+    assert kept(inputs)["customer"].n_unique() == 4
+    assert '"guest"' in (said := "\n".join(inputs.summary.lines())) and "1.090.004" in said
+
+
+def test_the_shape_of_carts_is_sampled_whatever_the_order_of_rows(load, write):
+    lines = pl.select(cart_id=pl.int_range(12_000) // 10).with_columns(
+        product_id=pl.int_range(12_000) % 30, customer_id=pl.col("cart_id") % 3 - 1
+    )
+    first, second = (
+        load(write(f"{n}.parquet", rows.to_dict())).summary
+        for n, rows in enumerate([lines, lines.sample(fraction=1, shuffle=True, seed=0)])
+    )
+    assert first.shape == second.shape
+    assert first.shape.lines == first.shape.together == first.shape.repeated == 7_990
+    assert list(first.shape.doubts()) == ["repeated_lists"]
+    assert first.anonymous == 8_000

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 import polars as pl
 import pytest
@@ -16,58 +16,142 @@ def test_shopify(load, write, kept):
     orders = """\
         Name,Email,Financial Status,Created at,Lineitem quantity,Lineitem name,Lineitem price,\
 Lineitem sku,Cancelled at
-        #1001,ann@example.com,paid,2024-03-01 10:00:00 -0500,1,Tee - L,21.00,0042,
+        #1001,ann@example.com,paid,2024-03-01 10:00:00 -0500,1,Tee - L / Red,21.00,0042,
         #1001,,,,1,Cap,9.00,CAP,
-        #1002,bo@example.com,paid,2024-03-01 11:00:00 -0500,1,Cap,9.00,CAP,2024-03-02 09:00:00 -0500
-        #1002,bo@example.com,,2024-03-01 11:00:00 -0500,1,Tee - S,19.00,TEE-S,
+        #1001,,,,1,Tee - S / Red,19.00,,
+        #1001,,,,1,Mug,5.00,,
+        #1001,,,,1,Pot,5.00,OLD-SKU,
+        #1001,,,,1,Pan,5.00,PAN,
+        #1002,bo@example.com,refunded,2024-03-01 11:00:00 -0500,1,Cap,9.00,CAP,2024-03-02
+        #1002,bo@example.com,,2024-03-01 11:00:00 -0500,1,Mug,5.00,,
+        #1003,bo@example.com,refunded,2024-03-01 12:00:00 -0500,1,Mug,5.00,,
         """
     products = """\
-        Handle,Title,Body (HTML),Vendor,Product Category,Type,Variant SKU,Variant Price,\
-Image Src,Gift Card,Status
-        tee,Tee,"<p>Soft,\n        warm</p>",Acme,Apparel,Shirts,TEE-S,19.00,1.jpg,false,active
-        tee,,,,,,'0042,21.00,,,
-        tee,,,,,,,,2.jpg,,
-        cap,Cap,,Acme,Apparel,Hats,CAP,9.00,,false,archived
-        gift,Gift,,Acme,,,GIFT,25.00,,true,active
+        Handle,Title,Type,Published,Option1 Value,Option2 Value,Variant SKU,\
+Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy,Variant Price,\
+Image Src,Image Position,Gift Card,Status
+        tee,Tee,Shirts,true,S,Red,,shopify,0,deny,19.00,b.jpg,1,false,active
+        tee,,,,L,Red,'0042,shopify,-2,continue,21.00,,,,
+        tee,,,,,,,,,,,a.jpg,2,,
+        cap,Cap,Hats,true,Default Title,,CAP,,0,deny,9.00,,,false,active
+        cap-2,Copy of Cap,Caps,false,Default Title,,CAP,,0,deny,1.00,,,false,draft
+        mug,Mug,Mugs,false,Default Title,,,shopify,4,deny,5.00,,,false,active
+        pot,Pot,Pots,true,Default Title,,X,shopify,4,deny,5.00,,,false,archived
+        pan,Pan,Pans,true,Default Title,,PAN,shopify,4,deny,5.00,,,false,active
+        gift,Gift,,true,Default Title,,GIFT,,,deny,25.00,,,true,active
         """
     inputs = load(write("orders.csv", orders), write("products.csv", products), "shopify")
 
-    columns = ("product_id", "parent_id", "title", "product_type", "price", "available")
+    columns = ("product_id", "parent_id", "title", "price", "available", "image_url")
     assert inputs.catalog.select(columns).rows() == [
-        ("0042", "tee", "Tee", "Shirts", 21.0, True),
-        ("CAP", "cap", "Cap", "Hats", 9.0, False),
-        ("TEE-S", "tee", "Tee", "Shirts", 19.0, True),
+        ("0042", "tee", "Tee", 21.0, True, "b.jpg"),
+        ("CAP", "cap", "Cap", 9.0, True, None),
+        ("Mug", "mug", "Mug", 5.0, False, None),
+        ("PAN", "pan", "Pan", 5.0, True, None),
+        ("Tee - S / Red", "tee", "Tee", 19.0, False, "b.jpg"),
+        ("X", "pot", "Pot", 5.0, False, None),
     ]
     rows = kept(inputs)
-    assert rows["product_id"].to_list() == ["0042", "CAP"]
+    assert rows["product_id"].to_list() == ["0042", "CAP", "Mug", "PAN", "Tee - S / Red", "X"]
     assert rows.n_unique(["customer", "cart", "time"]) == 1
-    assert inputs.summary.dropped == {Reason.EXCLUDED: 2}
+    assert inputs.summary.dropped == {Reason.RETURN: 1, Reason.EXCLUDED: 2}
 
 
 def test_ga4(load, write, kept):
-    mug = {"item_id": "mug", "item_name": "Mug", "price": 4.5, "quantity": "1"}
-    pot = {"item_id": "pot", "item_name": "Pot", "price": 20}
-    visit = [
+    def item(name, quantity=None):
+        id = f"variant-{name}" if quantity else name.lower()
+        return {"item_id": id, "item_name": name, "price": 4.5, "quantity": quantity}
+
+    batch = [
         ("page_view", []),
-        ("view_item", [pot]),
-        ("add_to_cart", [pot, {"item_id": "(not set)"}]),
-        ("purchase", [mug, pot]),
+        ("view_item", [item("Pot")]),
+        ("add_to_cart", [item("Jug"), item("Pot", 2), item("Mug")]),
+        ("remove_from_cart", [item("Pot", 1)]),
+        ("remove_from_cart", [item("Pot", 1)]),
+        ("refund", [item("Jug", 1)]),
+        ("purchase", [item("Mug", 1), item("Pot", 1), item("(not set)")]),
     ]
     lines = [
-        {"event_name": name, "event_timestamp": f"17092962{second}0000000", "items": items}
-        | {"user_pseudo_id": "1234.5670"}
-        for second, (name, items) in enumerate(visit)
+        {"event_name": name, "event_timestamp": "1709296200000000", "batch_event_index": index}
+        | {"user_pseudo_id": "1234.5670", "items": items}
+        for index, (name, items) in enumerate(batch)
     ]
+    lines[-1] |= {"user_pseudo_id": None, "ecommerce": {"transaction_id": "T1"}}
     inputs = load(write("events.json.gz", "\n".join(map(json.dumps, lines))), preset="ga4")
 
-    assert inputs.catalog.select("title", "price").rows() == [("Mug", 4.5), ("Pot", 20.0)]
-    assert kept(inputs).select("product_id", "kind", "cart", "position").rows() == [
-        ("pot", EventKind.VIEW, 0, -1),
-        ("pot", EventKind.ADD, 0, -1),
-        ("mug", EventKind.PURCHASE, 0, -1),
-        ("pot", EventKind.PURCHASE, 0, -1),
+    assert inputs.catalog["product_id"].to_list() == ["jug", "mug", "pot"]
+    assert kept(inputs).select(
+        "product_id", "kind", pl.col("cart") != 0, pl.col("time") % 10
+    ).rows() == [
+        ("pot", EventKind.VIEW, False, 1),
+        ("pot", EventKind.ADD, False, 2),
+        ("pot", EventKind.REMOVE, False, 4),
+        ("mug", EventKind.PURCHASE, True, 6),
+        ("pot", EventKind.PURCHASE, True, 6),
     ]
-    assert inputs.summary.dropped == {Reason.OTHER_EVENT: 1, Reason.EXCLUDED: 1}
+    dropped = {Reason.OTHER_EVENT: 2, Reason.LISTED: 2, Reason.RETURN: 1, Reason.NO_ID: 1}
+    assert inputs.summary.dropped == dropped
+
+
+def test_woocommerce(load, write, kept):
+    orders = """\
+        Order Number,Order Status,Order Date,SKU,Item Name,Quantity (- Refund),Item Cost
+        1,Completed,2024-03-01 10:00,,Hoodie - Blue,1,45
+        1,Completed,2024-03-01 10:00,cap,Cap,1,18
+        2,Failed,2024-03-01 11:00,cap,Cap,1,18
+        3,Refunded,2024-03-01 11:00,cap,Cap,0,18
+        """
+    products = """\
+        ID,Type,SKU,Name,Published,In stock?,Regular price,Categories,Images,Parent
+        10,variable,,Hoodie,1,1,,"Clothing > Hoodies, Sale","a.jpg, b.jpg",
+        11,variation,,Hoodie - Blue,1,backorder,45,,,id:10
+        12,variation,,Hoodie - Red,1,0,45,,,id:10
+        13,simple,cap,Cap,-1,1,18,Hats,,
+        """
+    inputs = load(write("orders.csv", orders), write("products.csv", products), "woocommerce")
+
+    hoodie = ("Clothing > Hoodies", "a.jpg")
+    columns = ("product_id", "parent_id", "available", "subcategory", "image_url")
+    assert inputs.catalog.select(columns).rows() == [
+        ("cap", None, False, "Hats", None),
+        ("id:10", None, True, *hoodie),
+        ("id:11", "id:10", True, *hoodie),
+        ("id:12", "id:10", False, *hoodie),
+    ]
+    assert kept(inputs)["product_id"].to_list() == ["cap", "id:11"]
+    assert inputs.summary.dropped == {Reason.RETURN: 1, Reason.EXCLUDED: 1}
+
+
+def test_square(load, write, kept):
+    sales = """\
+        Date,Time,Category,Item,Qty,Price Point Name,SKU,Gross Sales,Transaction ID,Event Type
+        2024-03-01,13:05:09,Coffee,Latte,2.0,Large,,$9.00,t1,Payment
+        2024-03-01,13:05:09,Food,Scone,1.0,Regular,,$3.00,t1,Payment
+        2024-03-01,13:05:09,None,Custom Amount,1.0,,,$1.00,t1,Payment
+        2024-03-01,14:00:00,Food,Scone,-1.0,Regular,S1,-$3.00,t2,Refund
+        2024-03-01,15:00:00,Food,Scone,1.0,Regular,S1,$3.00,t3,Payment
+        """
+    library = """\
+        Token,Item Name,Variation Name,SKU,Category,Price,Archived,\
+Current Quantity A,Current Quantity B
+        1,Latte,Regular,,Coffee,variable,N,0,
+        2,Latte,Large,,Coffee,4.50,N,,
+        3,Scone,Regular,S1,Food,3.00,N,0,2
+        4,Tea,Regular,,Coffee,2.00,Y,,
+        """
+    alone = load(path := write("items.csv", sales), preset="square")
+    assert alone.catalog.select("product_id", "category", "price").rows() == [
+        ("Latte - Large", "Coffee", 4.5),
+        ("S1", "Food", 3.0),
+    ]
+    assert alone.summary.dropped == {Reason.RETURN: 1, Reason.EXCLUDED: 1}
+
+    inputs = load(path, write("library.csv", library), "square")
+    on_sale = {"Latte": False, "Latte - Large": True, "Tea": False, "S1": True}
+    assert dict(inputs.catalog.select("product_id", "available").rows()) == on_sale
+    rows = kept(inputs)
+    assert rows["product_id"].to_list() == ["Latte - Large", "S1", "S1"]
+    assert rows["time"][0] == datetime(2024, 3, 1, 13, 5, 9, tzinfo=UTC).timestamp() * 1000
 
 
 @pytest.mark.parametrize(("ids", "separator"), [([3, 1, 2], None), ("[3, 1, 2]", ",")])
@@ -100,7 +184,11 @@ def test_online_retail(load, write):
         ("100A", "RED MUG", 2.55)
     ]
     assert inputs.summary.kept == 2
-    assert inputs.summary.dropped == {Reason.NOT_MERCHANDISE: 1, Reason.EXCLUDED: 3}
+    assert inputs.summary.dropped == {
+        Reason.RETURN: 1,
+        Reason.NOT_MERCHANDISE: 1,
+        Reason.EXCLUDED: 2,
+    }
 
 
 def test_complete_journey(load, write):

@@ -56,7 +56,8 @@ class Vocabulary:
         return spellings(filter(None, values)).get(_fold(text))
 
     def _id(self, column: str, text: str) -> str:
-        for id in (text, text.removeprefix("'")):  # the mark that keeps a number as text
+        # An apostrophe keeps a number as text, and macOS writes accents as separate characters.
+        for id in (text, text.removeprefix("'"), unicodedata.normalize("NFC", text)):
             if id in self._ids or self._former(column, id):
                 return id
         problem = f"there is no {column} {text!r}."

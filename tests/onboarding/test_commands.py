@@ -29,7 +29,7 @@ def test_init_then_check_explains_a_shops_own_file(write, tmp_path, capsys):
     config = str(tmp_path / "shop.yaml")
     init = ["init", "--events", write("it's #1.csv", events), "--out", config]
 
-    assert main(init) == 0
+    assert main(init) == 3, "two of the rows cannot be read"
     assert validate(read_file(config)).events.columns.cart_id == "Order #"
     assert main(init) == 2, "a config that the user may have edited is not overwritten"
     assert main(["check", "--config", config]) == 3
@@ -47,12 +47,21 @@ def test_init_then_check_explains_a_shops_own_file(write, tmp_path, capsys):
 
 def test_init_starts_from_a_preset_that_fits(write, tmp_path):
     names = "InvoiceNo StockCode Description InvoiceDate UnitPrice CustomerID"
-    events = write("e.parquet", {name: ["1"] for name in names.split()})
+    row = dict.fromkeys(names.split(), "1") | {"InvoiceDate": "2011-03-01"}
+    events = write("e.parquet", {name: [value] for name, value in row.items()})
 
     assert main(["init", "--events", events, "--out", str(tmp_path / "shop.yaml")]) == 0
 
     written = validate(read_file(str(tmp_path / "shop.yaml")))
     assert written.events.exclude == read_file("online_retail")["events"]["exclude"]
+
+
+def test_init_refuses_files_that_do_not_join(write, tmp_path, gotogether):
+    events = write("e.parquet", {"order": [1, 1], "sku": ["a", "b"]})
+    catalog = write("c.parquet", {"sku": ["x", "y"]})
+    result = gotogether("init", "--events", events, "--catalog", catalog, "--out", tmp_path / "c")
+    assert result.code == 3
+    assert "2 of its 2 rows are of products that the catalog lacks" in result.err
 
 
 @given(st.text(), st.text())

@@ -1,7 +1,9 @@
 import bz2
+from datetime import datetime
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 
 from pipelines.errors import DataError
 from pipelines.inputs.config import EventSource
@@ -39,6 +41,42 @@ ORDINARY = {
 @pytest.mark.parametrize("form", ORDINARY)
 def test_ordinary_files_read_like_a_clean_one(read, write, form):
     assert read(write("orders [1] 100%.csv", ORDINARY[form].encode())) == ROWS
+
+
+def test_a_description_of_many_lines_does_not_decide_the_delimiter(read, write):
+    page = 'Light | strong | 9" wide\n' * 9_000 + "The end"
+    quoted = page.replace('"', '""')
+    assert read(write("e.csv", f'cart_id,product_id,title\n1,a,"{quoted}"\n')) == [("1", "a", page)]
+
+
+def test_one_workbook_may_hold_notes_orders_over_two_sheets_and_products(load, kept, tmp_path):
+    header, noon = ["Cart ID", "product_id", "event_time"], datetime(2024, 3, 1, 12)
+    sheets = {
+        "Notes": [["Read me"]],
+        "March": [["Orders"], [], header, [1, 123456789012, noon], [], header, [1, "007", 45352.5]],
+        "Products": [
+            ["product_id", "price"],
+            ["007", 1.234],
+            [123456789012, 15],
+            ["Total", 16.234],
+        ],
+        "More": [header, [2, 7, noon]],
+    }
+    with xlsxwriter.Workbook(tmp_path / "shop.xlsx", {"default_date_format": "d/m/yy"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 1, row)
+
+    inputs = load(*[str(tmp_path / "shop.xlsx")] * 2)
+
+    assert inputs.catalog.select("product_id", "price").rows() == [
+        ("007", 1.234),
+        ("123456789012", 15),
+    ]
+    rows = kept(inputs)
+    assert rows["product_id"].to_list() == ["007", "007", "123456789012"]
+    assert (set(rows["time"]), inputs.summary.dropped) == ({1_709_294_400_000}, {})
 
 
 def test_settings_override_the_sniffer(read, write):
@@ -116,7 +154,7 @@ def test_partitioned_parquet_delta_and_catalog_tables(read, write, spark, tmp_pa
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("e.xlsx", "PK", "Save a spreadsheet as CSV"),
+        ("e.xlsx", "PK", "cannot be opened as a workbook"),
         ("e.parquet", "not Parquet at all", r"Spark cannot read .*e\.parquet"),
         ("e.csv", "\n", "is empty"),
         ("e.json", '[\n{\n"cart_id": 1\n}\n]', "one object a line"),

@@ -1,0 +1,3 @@
+from tests.inputs.conftest import kept, load, write
+
+__all__ = ["kept", "load", "write"]
