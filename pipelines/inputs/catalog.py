@@ -25,7 +25,7 @@ SCHEMA = pl.Schema(
 )
 
 _WORKING = {"excluded": pl.Boolean(), "product_name": pl.String()}
-_TOTAL = r"(?i)^((grand|sub) ?-?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme)\W*$"
+_TOTAL = r"(?i)^((grand|sub) ?-?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme)\W*$|^\W+$"
 
 
 @dataclass(frozen=True)
@@ -102,24 +102,25 @@ def _conform(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _without_totals(rows: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
-    """A spreadsheet's last row may hold "Total" for an id, and sums in place of a title."""
+    """A spreadsheet's last row may hold "Total" or a rule of dashes for an id, and no title."""
     title = pl.col("title")
     untitled = (title.str.contains(_TOTAL) | ~title.str.contains(r"\p{L}")).fill_null(True)
     products = rows.filter(~(pl.col("product_id").str.contains(_TOTAL) & untitled))
     if totals := len(rows) - len(products):
-        notes.append(f"skipped {counted(totals, 'row')} of totals")
+        notes.append(f"skipped {counted(totals, 'row')} of totals or dashes")
     return products
 
 
 def _key(name: pl.Expr) -> pl.Expr:
-    return name.str.strip_chars().str.normalize("NFKC").str.to_lowercase()
+    return name.str.normalize("NFKC").str.strip_chars(" .").str.to_lowercase()
 
 
 def _one_spelling(rows: pl.DataFrame) -> pl.DataFrame:
     """Write every category as most of its rows do."""
     category = pl.col("category")
     spellings = rows.drop_nulls("category").group_by(category).len()
-    usual = category.sort_by("len", category, descending=True).first().over(_key(category))
+    order = ("len", category.str.len_bytes(), category)
+    usual = category.sort_by(order, descending=[True, False, True]).first().over(_key(category))
     spellings = spellings.select(category, usual=usual.str.normalize("NFC"))
     return rows.with_columns(category.replace(spellings["category"], spellings["usual"]))
 

@@ -78,7 +78,7 @@ class EventSource(DatedSource):
         *("walk-in", "walk in", "walkin", "walk-in customer", "cash", "cash sale", "no customer"),
         "00000000-0000-0000-0000-000000000000",
     ]
-    """Customer ids that stand for nobody, in any case. Their carts count as anonymous."""
+    """Customer ids that stand for nobody, with or without capitals. Their carts are anonymous."""
     list_separator: Annotated[str, Field(min_length=1)] | None = None
     """Splits a text column that holds all the products of an order."""
     ordered_lists: bool = True

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
+from string import capwords
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -119,7 +120,9 @@ def _customer(field: Field | None, placeholders: list[str]) -> Column:
     if isinstance(field.type, IntegralType):  # much cheaper to compare than its text
         numbers = [int(each) for each in placeholders if re.fullmatch(r"-?\d{1,18}", each)]
         return F.when(~field.value.isin(numbers), id)
-    return F.when(~F.lower(id).isin([each.lower() for each in placeholders]), id)
+    # Listing the usual cases is much cheaper than changing the case of every id.
+    cases = (str, str.lower, str.upper, str.title, str.capitalize, capwords)
+    return F.when(~id.isin(sorted({case(each) for each in placeholders for case in cases})), id)
 
 
 def _is_return(lines: EventTable, source: EventSource) -> Column:

@@ -17,6 +17,8 @@ from pipelines.readers.table import Field, Table
 _EXACT_BELOW: dict[DataType, float] = {DoubleType(): 2.0**53, FloatType(): 2.0**24}
 _SAMPLE_ROWS = 1_000
 _PLAIN = r"^\s*-?\d{1,30}(\.\d+)?([Ee][-+]?\d\d?)?\s*$"
+_ASCII = "0123456789.,-"
+_FULL_WIDTH = "".join(chr(ord(mark) + 0xFEE0) for mark in _ASCII)
 _AROUND = r"(?:[-+\u2212()\h\p{Sc}]|\b(?:[A-Z]{3}|kr|zł)\b|\b[A-Z]{1,2}(?=\$))*+"
 YES = (
     *("true", "t", "yes", "y", "ja", "oui", "si", "sí", "sim", "wahr", "vrai", "active", "enabled"),
@@ -96,12 +98,14 @@ def _written_number(value: Column, decimal: str) -> Column:
     """Read "$1,234.50", "1.234,50 €" or "(3)". Only what will cast is cast: failing is slow."""
     group = rf"[{',' if decimal == '.' else '.'}'\u2019\h]"
     whole = rf"[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}}|\d{{1,30}}|(?=[{decimal}]\d)"
+    plain = F.when(value.rlike(_PLAIN), value.try_cast("double"))
+    value = F.translate(value, _FULL_WIDTH, _ASCII)
     written = value.rlike(rf"^{_AROUND}(?:{whole})(?:[{decimal}]\d*)?{_AROUND}$")
     digits = F.translate(F.regexp_replace(value, rf"[^\d{decimal}]", ""), ",", ".")
     signed = F.when(value.rlike(r"[-\u2212(]"), -1).otherwise(1) * digits.try_cast("double")
     if decimal == ",":
         return F.when(written, signed)
-    return F.when(value.rlike(_PLAIN), value.try_cast("double")).when(written, signed)
+    return plain.when(written, signed)
 
 
 def _decimal_mark(table: Table, field: Field) -> str:
