@@ -28,6 +28,7 @@ catalog:
     category: null
     subcategory: [Product Category, null]
     product_type: [Type, Custom Product Type, null]
+    title: Title
     brand: [Vendor, null]
     price: [Variant Price, Price]
     parent_id: [Handle, URL handle]

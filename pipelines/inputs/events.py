@@ -23,7 +23,7 @@ REASONS = list(Reason)
 """The `reason` column holds places in this list, and null for a row that is kept."""
 
 _IDS = ("product_id", "cart_id", "customer_id")
-_PRODUCT = f"{ENTRY}_product"
+_ZIPPED = f"{ENTRY}_fields"
 
 
 @dataclass(frozen=True)
@@ -195,14 +195,17 @@ def _split(field: Field, separator: str) -> Field:
 
 def _explode(table: Table, fields: Fields, ordered: bool) -> EventTable:
     """One row per entry of the lists. An empty list leaves one row, without a product."""
-    products, quantity = fields["product_id"], fields.get("quantity")
-    entries = F.posexplode_outer(products.value).alias(ENTRY, _PRODUCT)
+    lists = {role: x for role, x in fields.items() if isinstance(x.type, ArrayType)}
+    table, size = table.adding("entries", F.size(lists["product_id"].value))
+    # Zipped first, so that a field of a list of records is gathered once a list, not once an entry.
+    zipped = F.arrays_zip(*(F.nvl(x.value, F.array()).alias(role) for role, x in lists.items()))
+    entries = F.posexplode_outer(zipped).alias(ENTRY, _ZIPPED)
     table = replace(table, frame=table.frame.select("*", entries))
-    fields = {role: field.entry() for role, field in fields.items()}
-    fields["product_id"] = fields["product_id"]._replace(value=F.col(_PRODUCT))
+    fields = fields | {
+        role: field.entry()._replace(value=F.col(_ZIPPED)[role]) for role, field in lists.items()
+    }
     if "event_type" in fields:  # an event's list, unlike an order's, shows no order in the cart
-        if quantity and isinstance(quantity.type, ArrayType):
-            return EventTable(table, fields, F.size(products.value) > 1)
-    elif ordered and "position" not in fields:
+        return EventTable(table, fields, size > 1 if "quantity" in lists else None)
+    if ordered and "position" not in fields:
         fields["position"] = Field("the order of the list", F.col(ENTRY), IntegerType())
     return EventTable(table, fields)

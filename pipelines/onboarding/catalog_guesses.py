@@ -21,7 +21,7 @@ def guess_catalog(choices: Choices) -> None:
     """Names go first, so that a column that is plainly one thing is not taken for another."""
     choices.by_name("price", lambda x: x.is_number and x.coverage, "numbers")
     for role in ("discontinued", "available", "stock"):
-        choices.by_name(role, lambda x: x.share(_FLAG) > 0.98, "yes, no or counts")
+        choices.by_name(role, _flags, "yes, no or counts")
     choices.by_name("image_url", lambda x: x.share(f"/|{_IMAGE}") > 0.9, "addresses")
     choices.by_name("url", lambda x: x.share("^(https?:/)?/") > 0.9, "addresses")
     choices.by_name("brand", lambda x: x.coverage, "any values")
@@ -34,6 +34,11 @@ def guess_catalog(choices: Choices) -> None:
     choices.by_values("price", _like_prices, "its numbers look like prices")
     _parent(choices)
     _levels(choices)
+
+
+def _flags(column: Sampled) -> bool:
+    """A stock of 0 on every product means that the shop does not count it."""
+    return column.share(_FLAG) > 0.98 and column.coverage * column.share(r"^0([.,]0+)?$") < 0.99
 
 
 def _title_fit(column: Sampled) -> float:

@@ -10,6 +10,7 @@ _MAX_EVENT_NAMES = 50
 _NESTED = 0.8
 # 20240131, epoch times from 2001 to 2033, and spreadsheet serials from 2009 to 2036.
 _STAMP = r"^(20\d\d[01]\d[0-3]\d|1\d{9}(\d{3}){0,3}([.,]\d+)?|4\d{4}([.,]\d+)?)$"
+_DAY = r"^20\d{6}$|^\d{5}|^[^ T]{6,}|^.*?\d{4}"  # five digits of an epoch are about a day
 _CLOCK = r"^(1899-12-3[01] )?\d\d?:\d\d(:\d\d)?(\.\d+)?\s?([AaPp][Mm])?$"
 _STATUSES = {
     "exclude": r"(wc-)?(cancell?ed|void(ed)?|failed|declined|fraud|storniert|annulée?|cancelado)",
@@ -105,7 +106,7 @@ def _cart_fit(choices: Choices, column: Sampled, named: bool = False) -> float:
     if column.uniqueness == 1:  # a line's id, unless a row is a whole order
         return 0.01 * usual
     if time := choices.chosen.get("event_time"):
-        day = time.values.str.extract(r"^(\d{5}|.*?\d{4}\S*?)(?:\d+$|[ T,]|[.,]\d+$|$)")
+        day = time.values.str.extract(_DAY, 0)
         together = agreement(column.values, day) if day.n_unique() > 2 or named else 0
     else:
         together = column.distinct / (column.filled.rle_id().n_unique())
@@ -147,6 +148,8 @@ def _descriptions(choices: Choices, product: Sampled) -> None:
     def titles(column: Sampled) -> float:
         return column.distinct > product.distinct / 5 and of_product(column)
 
+    if product.is_words and "title" not in choices.reasons:
+        choices.settle("title", product, "the products go by name")
     choices.by_name("title", titles, "one text per product")
     choices.by_values("title", lambda x: x.is_words and titles(x), "one phrase per product")
     for role in ("category", "product_type", "brand"):

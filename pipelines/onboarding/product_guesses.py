@@ -33,6 +33,13 @@ def guess_product(events: Choices, catalog: Choices | None) -> dict:
             choices.settle(_ROLE, column, choices.reasons.get(_ROLE, reason))
         return join.settings
     events.by_name(_ROLE, lambda x: x.varies and x.coverage, "values that vary")
+    names = [x for x in events.free if events.suggestion("title", x) and x.varies]
+    if names and _ROLE not in events.reasons:
+        events.settle(
+            _ROLE,
+            max(names, key=lambda x: events.suggestion("title", x)),
+            "no column holds ids, and this holds names",
+        )
     if catalog:
         catalog.by_name(_ROLE, lambda x: x.varies and x.uniqueness, "values that seldom repeat")
     return {}

@@ -220,3 +220,8 @@ def test_the_shape_of_carts_is_sampled_whatever_the_order_of_rows(load, write):
     assert first.shape.lines == first.shape.together == first.shape.repeated == 7_990
     assert list(first.shape.doubts()) == ["repeated_lists"]
     assert first.anonymous == 8_000
+
+
+def test_an_order_keeps_its_products_when_another_of_its_lists_is_missing(load, write, kept):
+    orders = {"cart_id": [1, 2], "product_id": [["a", "b"], ["c"]], "quantity": [[1, -1], None]}
+    assert kept(load(write("e.parquet", orders)))["product_id"].to_list() == ["a", "c"]

@@ -85,3 +85,19 @@ def test_lists_and_cancelled_orders_get_their_settings(spark):
     events = guess(tables, {}).settings["events"]
     assert (events["columns"]["product_id"], events["list_separator"]) == ("contents", "|")
     assert list(events["exclude"]) == ["Status"]
+
+
+def test_products_without_ids_go_by_name(spark):
+    lines = {
+        "Member_number": [1, 1],
+        "Date": ["2024-03-01"] * 2,
+        "itemDescription": ["oat milk", "rye bread"],
+    }
+    table = Table(to_spark(spark, pl.DataFrame(lines)), EventSource(), "events", "e")
+    columns = guess([table], {}).settings["events"]["columns"]
+    assert {role: name for role, name in columns.items() if name} == {
+        "product_id": "itemDescription",
+        "title": "itemDescription",
+        "customer_id": "Member_number",
+        "event_time": "Date",
+    }
