@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: setup demo test test-deployments lint bench airflow docs lock
+.PHONY: setup demo test test-quick test-deployments lint bench airflow docs lock
 
 setup: .venv/installed
 
@@ -30,6 +30,9 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest
+
+test-quick: setup
+	$(BIN)/pytest -m "not spark"
 
 # Airflow, a standalone cluster with the built wheel, and an S3 server.
 test-deployments: setup .venv-airflow/installed

@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel, Field, ValidationError, create_model
 
 from pipelines.bundles.config import BundleConfig
+from pipelines.bundles.restricted import RestrictedConfig
 from pipelines.errors import UsageError
 from pipelines.evaluation.config import EvaluationConfig
 from pipelines.gates.config import GateConfig
@@ -34,6 +35,7 @@ class Config(InputConfig):
     ranking: RankingConfig = RankingConfig()
     model: ModelConfig = ModelConfig()
     bundles: BundleConfig = BundleConfig()
+    restricted: RestrictedConfig = RestrictedConfig()
     gates: GateConfig = GateConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
     model_name: str | None = None

@@ -68,10 +68,21 @@ GRAPHS = Table(
             "customers": INT,
             **dict.fromkeys(("views", "after", "share", "share_month", "share_week"), REAL),
             "taste": pl.List(REAL),
+            **dict.fromkeys(
+                ("habit_weights", "preceding_weights", "recent_weights"), pl.List(REAL)
+            ),
+            **dict.fromkeys(("before", "recent", "share_leading"), REAL),
         }
     ),
 )
-EVIDENCE = {"origin": TEXT, "via_id": TEXT, "carts": INT, "customers": INT, "lift": REAL}
+EVIDENCE = {
+    "origin": TEXT,
+    "via_id": TEXT,
+    "carts": INT,
+    "customers": INT,
+    "lift": REAL,
+    "habit_lift": REAL,
+}
 RESERVES = Table(
     "reserves",
     ("run_id", "graph"),
@@ -96,7 +107,6 @@ BUNDLES = Table(
             "source": TEXT,
             "run_id": TEXT,
             **EVIDENCE,
-            "habit_lift": REAL,
         }
     ),
 )

@@ -17,6 +17,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+pytest_plugins = ["tests.small_shops"]
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"spark", "gotogether"} & set(item.fixturenames):
+            item.add_marker("spark")
+
+
 class Result(NamedTuple):
     code: int
     out: str

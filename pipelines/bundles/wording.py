@@ -14,7 +14,7 @@ _ORIGINS = {
     "two_hop": "close to one of this product's own go-togethers",
     "brand": "goes with others of this type",
     "type": "goes with others of this type",
-    "kind": "goes with others of this type that have like titles",
+    "article": "goes with others of this type that have like titles",
     "titles": "the titles match, or their words often share a cart",
     "taste": "the same customers buy both, with no tie in the cart",
     "best_seller": "a best seller",

@@ -13,7 +13,6 @@ from pipelines.bundles.wording import Names
 from pipelines.errors import UsageError
 from pipelines.evaluation.metrics import RATIOS, difference
 from pipelines.publishing.scored import Scored
-from pipelines.tables import GRAPHS
 from pipelines.warehouse.records import Run
 from pipelines.warehouse.store import Warehouse
 from pipelines.warehouse.tracking import Tracker
@@ -91,12 +90,12 @@ def _paired_differences(warehouse: Warehouse, runs: list[Run]) -> dict[str, Any]
         for run in runs
         if (table := warehouse.evaluation(run.id, run.config.method)) is not None
     ]
-    if len(tables) < 2:
+    if len(tables) < 2 or not all("beyond_habit" in table for table in tables):
         return {}
     first, second = tables
     parts = {"": first} | {f".{name}": first.filter(slice=name) for name in ("head", "tail", "new")}
-    same_views = first.select("driver_id", "views").equals(second.select("driver_id", "views"))
-    metrics = [metric for metric, (_, bottom) in RATIOS.items() if bottom != "slots" and same_views]
+    same_adds = first.select("driver_id", "adds").equals(second.select("driver_id", "adds"))
+    metrics = [metric for metric, (_, bottom) in RATIOS.items() if bottom != "slots" and same_adds]
     return {
         metric + part: difference(rows, second, metric)
         for metric in metrics
@@ -115,12 +114,11 @@ def _bundles(warehouse: Warehouse, first: Run, second: Run) -> Iterator[str]:
         return
     old, new = Scored(warehouse, first.id), Scored(warehouse, second.id)
     before, after = (x.bundles(categories, Rules(), x.run.created.date()) for x in (old, new))
-    sales = warehouse.read(GRAPHS, run_id=[second.id], period=["current"], kind=["co_cart"])
     changed = changes(before, after).join(
-        sales.select("customers", driver_id="source_id"), "driver_id", "left"
+        new.products.select("carts", driver_id="product_id"), "driver_id", "left"
     )
     size = pl.col("removed").list.len() + pl.col("added").list.len()
-    changed = changed.sort(size, "customers", "driver_id", descending=True, nulls_last=True)
+    changed = changed.sort(size, "carts", "driver_id", descending=True, nulls_last=True)
     if len(changed):
         drivers = pl.concat([before, after])["driver_id"].n_unique()
         yield f"{len(changed):,} of {drivers:,} changed. The most:"

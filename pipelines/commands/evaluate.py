@@ -5,6 +5,7 @@ from argparse import Namespace
 import polars as pl
 
 from pipelines.commands.runs import begin
+from pipelines.evaluation.metrics import HEADLINE
 from pipelines.stages.runs import evaluate
 
 _OVERALL = ("hit_rate", "recall", "ndcg", "filled", "type_diversity", "best_seller_share")
@@ -29,17 +30,13 @@ def _print_ladder(figures: pl.DataFrame) -> None:
         return f"{value:.2f}" + (f" ({low:.2f} to {high:.2f})" if with_interval else "")
 
     methods, slices = figures["method"].unique(maintain_order=True), ("head", "tail", "new")
-    print("\nPer 100 views, with 95% intervals. By slice: hits / beyond chance.")
-    print(f"{'':16}{'hits':>24}{'beyond chance':>24}", *(f"{name:>14}" for name in slices))
+    print("\nPer 100 adds of a driver, with 95% intervals. By slice: beyond habit.")
+    titles = (f"{metric.replace('_', ' '):>24}" for metric in HEADLINE)
+    print(f"{'':16}{''.join(titles)}", *(f"{name:>6}" for name in slices))
     for method in methods:
-        overall = (
-            f"{cell(method, 'all', metric, True):>24}" for metric in ("hits", "beyond_chance")
-        )
-        by_slice = (
-            f"{cell(method, part, 'hits')} / {cell(method, part, 'beyond_chance')}"
-            for part in slices
-        )
-        print(f"{method:16}{''.join(overall)}", *(f"{text:>14}" for text in by_slice))
+        overall = (f"{cell(method, 'all', metric, True):>24}" for metric in HEADLINE)
+        by_slice = (f"{cell(method, part, 'beyond_habit'):>6}" for part in slices)
+        print(f"{method:16}{''.join(overall)}", *by_slice)
     print(f"\n{'In percent':16}", *(f"{name:>10}" for name in _OVERALL))
     for method in methods:
         print(

@@ -5,15 +5,17 @@ import io
 import polars as pl
 from matplotlib.figure import Figure
 
+from pipelines.evaluation.metrics import HEADLINE
+
 SLICES = ("all", "head", "tail", "new")
 
 
 def ladder_chart(figures: pl.DataFrame) -> Figure:
-    """Hits and hits beyond chance of every method, by slice, with their intervals."""
+    """The headline figures of every method, by slice, with their intervals."""
     methods = figures["method"].unique(maintain_order=True).to_list()
-    chart = Figure(figsize=(11, 1.5 + 0.6 * len(methods)), layout="constrained")
-    grid = chart.subplots(2, len(SLICES), sharey=True)
-    for row, metric in zip(grid, ("hits", "beyond_chance"), strict=True):
+    chart = Figure(figsize=(11, 2 + 0.9 * len(methods)), layout="constrained")
+    grid = chart.subplots(len(HEADLINE), len(SLICES), sharey=True)
+    for row, metric in zip(grid, HEADLINE, strict=True):
         for axes, part in zip(row, SLICES, strict=True):
             bars = figures.filter(part=part, metric=metric)
             places = [methods.index(method) for method in bars["method"]]
@@ -21,7 +23,7 @@ def ladder_chart(figures: pl.DataFrame) -> Figure:
             axes.hlines(places, bars["low"], bars["high"], color="black")
             axes.set_yticks(range(len(methods)), methods)
             axes.set_title(f"{metric.replace('_', ' ')}: {part}", fontsize=10)
-    chart.supxlabel("per 100 views, with 95% intervals", fontsize=10)
+    chart.supxlabel("per 100 adds of a driver, with 95% intervals", fontsize=10)
     return chart
 
 

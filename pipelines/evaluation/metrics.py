@@ -5,18 +5,21 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from pipelines.ranking.config import RankingConfig
 from pipelines.tables import row_numbers
 
 HEAD_CARTS = 50
-OF_METHOD = ("hits", "hit_views", "recall", "ndcg")
+OF_METHOD = ("hits", "hit_adds", "recall", "ndcg", "habit")
+HEADLINE = ("hits", "beyond_chance", "beyond_habit")
 _RESAMPLES, _GROUPS = 1000, 512
 # Each metric is 100 times a ratio of two sums over drivers.
 RATIOS = {
-    "hits": ("hits", "views"),
-    "beyond_chance": ("beyond_chance", "views"),
-    "hit_rate": ("hit_views", "views"),
-    "recall": ("recall", "open_views"),
-    "ndcg": ("ndcg", "open_views"),
+    "hits": ("hits", "adds"),
+    "beyond_chance": ("beyond_chance", "adds"),
+    "beyond_habit": ("beyond_habit", "adds"),
+    "hit_rate": ("hit_adds", "adds"),
+    "recall": ("recall", "open_adds"),
+    "ndcg": ("ndcg", "open_adds"),
     "filled": ("slots", "room"),
     "covered": ("covered", "drivers"),
     "best_seller_share": ("best_seller_slots", "slots"),
@@ -39,17 +42,17 @@ def per_driver(
 ) -> pl.DataFrame:
     """The columns that RATIOS names, for one method, with each driver's category and slice."""
     history = pl.col("history")
-    table = products.select("product_id", "category", "graph", "product_type").hstack(sums)
+    table = products.select("product_id", "category", "graph", "scope", "product_type").hstack(sums)
     share = np.append(table["before"] / max(table["before"].sum(), 1), 0)
     top_percent = (
         history.rank("ordinal", descending=True).over("graph") < 1 + pl.len().over("graph") / 100
     )
     is_best_seller = np.append(table.select(top_percent).to_series(), False)
-    types = pl.coalesce("product_type", "product_id").n_unique().over("graph")
+    types = pl.coalesce("product_type", "product_id").n_unique().over("scope")
     return table.select(
         "category",
-        "views",
-        "open_views",
+        "adds",
+        "open_adds",
         *(pl.col(f"{method} {name}").alias(name) for name in OF_METHOD),
         driver_id="product_id",
         slice=pl.when(history == 0)
@@ -58,6 +61,9 @@ def per_driver(
         .then(pl.lit("tail"))
         .otherwise(pl.lit("head")),
         beyond_chance=pl.col(f"{method} hits") - pl.col("after") * share[slots].sum(axis=1),
+        beyond_habit=pl.col(f"{method} hits")
+        - pl.col(f"{method} habit")
+        - pl.col("unknown") * share[slots].sum(axis=1),
         slots=(slots >= 0).sum(axis=1),
         room=(types - 1).clip(upper_bound=slots.shape[1]),
         covered=slots[:, 0] >= 0,
@@ -93,9 +99,7 @@ def describe_bundles(bundles: pl.DataFrame, products: pl.DataFrame) -> dict[str,
         for origin, slots in bundles.group_by("origin").len().rows()
         if origin
     }
-    kinds = products.select(
-        "product_id", kind=pl.struct("graph", pl.coalesce("product_type", "family"))
-    )
+    kinds = products.select("product_id", kind=pl.coalesce("product_type", "family"))
     offered = kinds.join(bundles, "product_id", "semi")
     figures["type_diversity"] = 100 * offered["kind"].n_unique() / max(kinds["kind"].n_unique(), 1)
     return figures
@@ -113,6 +117,12 @@ def interval(top: np.ndarray, bottom: np.ndarray) -> tuple[float, float, float] 
     weights = _weights()[:, :groups]
     low, high = np.quantile(weights @ tops / (weights @ bottoms), [0.025, 0.975])
     return 100 * float(top.sum() / bottom.sum()), 100 * float(low), 100 * float(high)
+
+
+def aim(gains: dict[str, float], config: RankingConfig) -> float:
+    """What scores aim at, from the HEADLINE figures or from gains in them."""
+    beyond = np.interp(config.habit_share, [0, 1], [gains["beyond_chance"], gains["beyond_habit"]])
+    return float(np.interp(config.chance_share, [0, 1], [gains["hits"], beyond]))
 
 
 def difference(

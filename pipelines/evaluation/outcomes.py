@@ -1,106 +1,120 @@
-"""What guests added after each driver in held-out carts, and how much of it each method showed.
+"""What customers added after each driver in held-out carts, and how much of it each method showed.
 
-A view is a driver in a held-out cart of a customer who had not bought it before, so that
-remembering a customer's habits earns nothing. No cart is capped or left out.
+Only a driver that the customer had not bought before counts as an add, so that remembering what
+they buy earns nothing. No cart is capped or left out.
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from pyspark import Broadcast
-from pyspark.sql import functions as F
 
 from pipelines.evaluation.metrics import OF_METHOD
-from pipelines.graphs.carts import Lines, first_time, neighbours, run_end, to_carts
-from pipelines.graphs.nodes import Nodes
+from pipelines.graphs.carts import Lines, first_time, run_end, to_carts
+from pipelines.graphs.config import GraphConfig
+from pipelines.graphs.edges import HABIT, OF_SOURCES
+from pipelines.graphs.history import History, by_source
+from pipelines.graphs.pair_counts import count_edges
+from pipelines.graphs.pools import Pool
+from pipelines.graphs.sparse_rows import Rows
 from pipelines.inputs.event_arrays import Events
 from pipelines.inputs.event_blocks import EventBlocks
-from pipelines.spark.arrow import Batches, to_polars
+from pipelines.spark import objects
+from pipelines.spark.arrow import Batches, task_number
 from seal.jit import kernel
 
-_OF_PRODUCT = ("history", "views", "after", "before", "open_views")
+_OF_PRODUCT = ("history", "adds", "after", "unknown", "before", "open_adds")
+_NO_PRIOR = 1e-4
 
 
-def outcomes(
-    events: EventBlocks,
-    start: int,
-    nodes: Nodes,
-    bundles: dict[str, np.ndarray],
-    visit_gap: float,
-) -> pl.DataFrame:
-    """Sums for each `item`. Carts from `start` on are held out.
+class Trial(NamedTuple):
+    """The arrays have a row per product."""
 
-    `bundles` has each method's go-togethers, a row per driver, with -1 for an empty slot.
-    `history` counts earlier carts. `after` counts the lines that follow views, and `before` those
-    that precede the product. `open_views` are followed by a product that a bundle could hold.
-    Each of OF_METHOD is a column per method, such as `0 hits` for the first.
+    start: int
+    """Carts from this time on are held out."""
+    visit_gap_minutes: float
+    type: np.ndarray
+    scope: np.ndarray
+    """A bundle can hold only products of its driver's scope."""
+    bundles: np.ndarray
+    """For each method, the go-togethers of each driver, with -1 for an empty slot."""
+
+
+def outcomes(events: EventBlocks, trial: Trial) -> pl.DataFrame:
+    """A row of sums per product.
+
+    `history` counts earlier carts. `after` counts the lines that follow its adds, and `unknown`
+    those of customers with no other cart. `before` counts the lines that precede the product.
+    `open_adds` are followed by a product that a bundle could hold. Each of OF_METHOD is a column
+    per method, such as `0 hits` for the first.
     """
-    names = [*_OF_PRODUCT, *(f"{i} {name}" for i in range(len(bundles)) for name in OF_METHOD)]
-    context = events.frame.sparkSession.sparkContext
-    shared = context.broadcast((nodes, np.stack(list(bundles.values()))))
-    schema = pa.schema({"item": pa.int64()} | dict.fromkeys(names, pa.float64()))
-    sums = events.by_bucket(partial(_sum, shared, names, start, visit_gap), schema, events.tasks())
-    totals = to_polars(sums.groupBy("item").agg(*(F.sum(name).alias(name) for name in names)))
-    items = pl.DataFrame({"item": np.arange(len(nodes.graph))})
-    return items.join(totals, "item", "left", maintain_order="left").fill_null(0)
+    of_methods = (f"{i} {name}" for i in range(len(trial.bundles)) for name in OF_METHOD)
+    names, tasks = [*_OF_PRODUCT, *of_methods], events.tasks()
+    shared = events.frame.sparkSession.sparkContext.broadcast(trial)
+    sums = events.by_bucket(partial(_sum, shared), objects.OBJECTS, tasks)
+    total = objects.add_up(sums, np.ravel, tasks).reshape(len(names), -1)
+    return pl.DataFrame(dict(zip(names, total, strict=True)))
 
 
-def _sum(
-    shared: Broadcast,
-    names: list[str],
-    start: int,
-    visit_gap: float,
-    events: Events,
-) -> Batches:
-    (nodes, bundles), carts = shared.value, to_carts(events, visit_gap)
-    later = (carts.time >= start)[carts.bought.cart]
-    lines, views, size = (
-        carts.bought.where(later),
-        first_time(carts.bought, later)[later],
-        len(nodes.graph),
+def _sum(shared: Broadcast, events: Events) -> Batches:
+    return objects.as_rows([(task_number(), sum_outcomes(events, shared.value))])
+
+
+def sum_outcomes(events: Events, trial: Trial) -> np.ndarray:
+    """The columns of `outcomes` as rows, for all the events of some customers."""
+    carts, size = to_carts(events, trial.visit_gap_minutes), len(trial.type)
+    lines, itself = carts.bought, np.arange(size, dtype=np.int32)
+    later = (carts.time >= trial.start)[lines.cart]
+    history, is_add = (
+        History(lines, carts.time * 0, np.inf, GraphConfig()),
+        first_time(lines, later),
     )
-    before, after = neighbours(lines)
-    open_views, of_methods = _score_views(lines, views, nodes, bundles)
-    columns = [
-        np.bincount(carts.bought.item[~later], minlength=size).astype(float),
-        *(
-            np.bincount(lines.item, values, size).astype(float)
-            for values in (views, views * after, before)
-        ),
-        open_views,
-        *of_methods.reshape(-1, size),
-    ]
-    present = np.flatnonzero(np.bincount(carts.bought.item, minlength=size))
-    yield pa.record_batch([present, *(column[present] for column in columns)], ["item", *names])
+    adds = by_source(history.adds(is_add, capped=False), lines.item, np.ones(size, np.float32))
+    habits, items = history.habits(Pool(itself, itself)), lines.item.view(np.uint32)
+    open_adds, of_methods = _score_adds(lines.where(later), is_add[later], trial)
+    for sums, slots in zip(of_methods, trial.bundles, strict=True):
+        driver, product = np.nonzero(slots >= 0)[0], slots[slots >= 0]
+        shown = Rows.of(driver, product, product, size)
+        of_slots, of_drivers = count_edges(
+            adds, items, history.following, habits, shown, size, _NO_PRIOR
+        )
+        sums[OF_METHOD.index("habit")] = np.bincount(driver, of_slots[:, HABIT], size)
+    return np.vstack(
+        [
+            np.bincount(lines.item, ~later, size),
+            *(of_drivers[:, OF_SOURCES.index(name)] for name in ("adds", "after", "unknown")),
+            np.bincount(lines.item, history.following * later, size),
+            open_adds,
+            *of_methods,
+        ]
+    )
 
 
 @kernel
-def _score_views(
-    lines: Lines, views: np.ndarray, nodes: Nodes, bundles: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    methods, size, slots = bundles.shape
-    open_views, sums = np.zeros(size), np.zeros((methods, 4, size))
+def _score_adds(lines: Lines, is_add: np.ndarray, trial: Trial) -> tuple[np.ndarray, np.ndarray]:
+    methods, size, slots = trial.bundles.shape
+    open_adds, sums = np.zeros(size), np.zeros((methods, len(OF_METHOD), size))
     gain, follows = 1 / np.log2(np.arange(slots) + 2), np.full(size + 1, -1)
     start = 0
-    while start < len(views):
-        end = run_end(lines.cart, start, len(views))
-        for view in start + np.flatnonzero(views[start:end]):
-            driver, relevant = lines.item[view], 0
+    while start < len(is_add):
+        end = run_end(lines.cart, start, len(is_add))
+        for add in start + np.flatnonzero(is_add[start:end]):
+            driver, relevant = lines.item[add], 0
             for line in range(start, end):
                 item = lines.item[line]
-                if lines.step[line] >= lines.step[view] and line != view:
-                    follows[item] = view
+                if lines.step[line] >= lines.step[add] and line != add:
+                    follows[item] = add
                     relevant += (
-                        nodes.graph[item] == nodes.graph[driver]
-                        and nodes.type[item] != nodes.type[driver]
+                        trial.scope[item] == trial.scope[driver]
+                        and trial.type[item] != trial.type[driver]
                     )
-            open_views[driver] += relevant > 0
+            open_adds[driver] += relevant > 0
             for method in range(methods):
                 hits, gained = 0, 0.0
                 for slot in range(slots):
-                    if follows[bundles[method, driver, slot]] == view:
+                    if follows[trial.bundles[method, driver, slot]] == add:
                         hits, gained = hits + 1, gained + gain[slot]
                 if hits:
                     sums[method, 0, driver] += hits
@@ -108,4 +122,4 @@ def _score_views(
                     sums[method, 2, driver] += hits / max(relevant, hits)
                     sums[method, 3, driver] += gained / gain[: max(relevant, hits)].sum()
         start = end
-    return open_views, sums
+    return open_adds, sums

@@ -33,12 +33,20 @@ class Lines(NamedTuple):
 
 
 class Carts(NamedTuple):
-    """What was bought and what was viewed, with the time and the hashed id of each cart."""
+    """What was bought, viewed and returned. The other arrays have an entry per cart."""
 
     bought: Lines
     viewed: Lines
+    returned: Lines
+    customer: np.ndarray
     time: np.ndarray
     key: np.ndarray
+    """The hash of the cart's id, or 0."""
+    anonymous: np.ndarray
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.bought.cart, minlength=len(self.time))
 
 
 def to_carts(events: Events, visit_gap_minutes: float) -> Carts:
@@ -48,24 +56,25 @@ def to_carts(events: Events, visit_gap_minutes: float) -> Carts:
     events = taken(events, order)
     headers, entries = events
     times, starts = headers["time"].repeat(headers["length"]), bounds(events)[firsts]
-    views, first = entries["kind"] == EventKind.VIEW, headers.take(firsts[:-1])
-    return Carts(
-        bought=Lines(*_lines(entries, times, ~views, starts, customer)),
-        viewed=Lines(*_lines(entries, times, views, starts, customer)),
-        time=first["time"].copy(),
-        key=first["cart"].copy(),
+    views, returns = (entries["kind"] == kind for kind in (EventKind.VIEW, EventKind.RETURN))
+    bought, viewed, returned = (
+        Lines(*_lines(entries, times, counted, starts, customer))
+        for counted in (~(views | returns), views, returns)
     )
+    first = headers.take(firsts[:-1])
+    time, key = first["time"].copy(), first["cart"].copy()
+    return Carts(bought, viewed, returned, customer, time, key, first["customer"] == key)
 
 
 @kernel
 def _arrange(order: np.ndarray, headers: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
     """Refine `order`, sorted by customer, into carts. Returns their starts and customers."""
-    owners, keys, times = headers["customer"][order], headers["cart"], headers["time"]
+    hashes, keys, times = headers["customer"][order], headers["cart"], headers["time"]
     starts = np.empty(len(order) + 1, np.int64)
     customers = np.empty(len(order), np.int32)
     carts = customer = low = 0
     while low < len(order):
-        high = run_end(owners, low, len(order))
+        high = run_end(hashes, low, len(order))
         rows = order[low:high]
         _sort_by(rows, times)
         _sort_by(rows, keys)
@@ -133,8 +142,9 @@ def _lines(
             slot = slot_of[entry.item]
             latest[slot, entry.kind] = times[row]
             if entry.kind != EventKind.REMOVE:
-                moment = entry.position if positioned else times[row]
-                first[slot] = min(first[slot], 0 if entry.kind == EventKind.VIEW else moment)
+                placed_at = entry.position if positioned else times[row]
+                first[slot] = min(first[slot], 0 if entry.kind == EventKind.VIEW else placed_at)
+        _sort_by(slots[:held], items)  # so that ties do not keep the order of the rows
         _sort_by(slots[:held], first)
         step, previous = 0, _NEVER
         for slot in slots[:held]:
@@ -149,9 +159,9 @@ def _lines(
 
 @inlined
 def _stays(latest: np.ndarray, slot: int) -> bool:
-    """Given the last time of each kind of event: was the product viewed, bought or left in?"""
-    viewed, added, purchased, removed = latest[slot]
-    return viewed > _NEVER or purchased > _NEVER or added > removed
+    """Given the last time of each kind of event: does the product count?"""
+    viewed, added, purchased, removed, returned = latest[slot]
+    return max(viewed, purchased, returned) > _NEVER or added > removed
 
 
 @kernel
@@ -175,17 +185,17 @@ def neighbours(lines: Lines) -> tuple[np.ndarray, np.ndarray]:
 def repeats(customer: np.ndarray, key: np.ndarray, counted: np.ndarray) -> np.ndarray:
     """For each line, how many counted lines its customer has with the same key."""
     out, key = np.empty(len(key), np.int32), key.view(np.uint32)
-    tally = np.zeros(key.max() + 1 if len(key) else 0, np.int32)
+    counts = np.zeros(key.max() + 1 if len(key) else 0, np.int32)
     low = 0
     while low < len(key):
         high = run_end(customer, low, len(key))
         rows = range(np.uint64(low), np.uint64(high))
         for i in rows:
-            tally[key[i]] += counted[i]
+            counts[key[i]] += counted[i]
         for i in rows:
-            out[i] = tally[key[i]]
+            out[i] = counts[key[i]]
         for i in rows:
-            tally[key[i]] = 0
+            counts[key[i]] = 0
         low = high
     return out
 

@@ -1,109 +1,126 @@
-"""The co-cart graphs, in Spark: one shuffle by customer, then one of compact tallies by driver.
+"""The co-cart graphs, in Spark. Events are shuffled once, by customer, and then read three times.
 
-A self-join would shuffle every pair of every cart. Here a task turns its customers' events into
-carts and counts their pairs in compiled code, and only the sums travel.
+A self-join would shuffle every pair of every cart. Here each task turns its customers' events into
+carts and counts in compiled code, and only sums travel: sales by week, the pairs among which edges
+are chosen, and the figures of those edges.
 """
 
-import pickle
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import partial
 
 import numpy as np
-import polars as pl
-import pyarrow as pa
-from pyspark import Accumulator, AccumulatorParam, Broadcast
-from pyspark.sql import DataFrame
+from pyspark import Broadcast
+from pyspark.sql import functions as F
 
-from pipelines.graphs.carts import Carts, to_carts
+from pipelines.graphs import counting
+from pipelines.graphs.carts import Carts
+from pipelines.graphs.cleaning import automatic_add_ons, clean, large_cart_size
 from pipelines.graphs.config import CartConfig, GraphConfig
-from pipelines.graphs.followers import followers
-from pipelines.graphs.frames import GRAPH_ROWS, graph_rows
-from pipelines.graphs.item_factors import fit_basis
-from pipelines.graphs.nodes import Nodes
+from pipelines.graphs.counting import Chosen, Plan, week_of
+from pipelines.graphs.edges import Counted
+from pipelines.graphs.history import History
+from pipelines.graphs.item_factors import tastes
+from pipelines.graphs.kinds import Kind, Period
 from pipelines.graphs.periods import Timeline
-from pipelines.graphs.tallies import Plan, merge, tally
+from pipelines.graphs.pools import Pools
+from pipelines.graphs.sales import Sales, merge_sales, weekly_sales
+from pipelines.graphs.sparse_rows import Rows
 from pipelines.inputs.event_arrays import Events, checksum
 from pipelines.inputs.event_blocks import EventBlocks
-from pipelines.spark.arrow import Batches, mapped, task_number
+from pipelines.spark import objects
+from pipelines.spark.arrow import Batches, Kept, task_number
 
 _SAMPLE_EVENTS = 2_000_000
-_TALLIES = pa.schema({"part": pa.int32(), "tally": pa.binary()})
+_SUMMARY = -1
 
 
-class CartCounts(AccumulatorParam):
-    """What each task saw, by task number, so that a task that runs twice counts once."""
+class ShopCarts:
+    """A shop's cleaned carts, which stay on the executors' disks until `kept` is closed."""
 
-    def zero(self, value: dict) -> dict:
-        return {}
+    def __init__(
+        self, blocks: EventBlocks, products: int, timeline: Timeline, config: CartConfig, kept: Kept
+    ) -> None:
+        self._timeline, self._context = timeline, blocks.frame.sparkSession.sparkContext
+        events, sampled_share = blocks.sample(_SAMPLE_EVENTS)
+        self.sample = clean(events, blocks.size, config).carts
+        self._tasks = blocks.tasks(pairs=(self.sample.sizes**2).sum() / sampled_share)
+        prepare = partial(_prepare, blocks.size, timeline, config)
+        prepared = kept.add(blocks.by_bucket(prepare, objects.OBJECTS, self._tasks))
+        self._carts = prepared.where(F.col("key") != _SUMMARY)
+        weekly, counts = zip(
+            *objects.collect(prepared.where(F.col("key") == _SUMMARY)), strict=True
+        )
+        self.sales = Sales(merge_sales([*weekly]), products)
+        self.counts: Counter = Counter()
+        """`carts`, `oversized_carts`, `shared_id_carts`, and the events' `checksum`."""
+        for of_task in counts:
+            self.counts.update(of_task)
+        self.is_add_on = np.zeros(products, bool)
+        self.is_add_on[automatic_add_ons(self.sample, config.add_on_share)] = True
+        self.bursts = self.sales.bursts(config.burst_accounts)[: None if timeline.is_dated else 0]
 
-    def addInPlace(self, first: dict, second: dict) -> dict:
-        return first | second
+    def plan(
+        self,
+        pools: Pools,
+        kinds: list[Kind],
+        wanted: np.ndarray,
+        within_category: bool,
+        config: GraphConfig,
+    ) -> Plan:
+        lines, large = self.sample.bought, large_cart_size(self.sample)
+        lines = lines.where(~self.is_add_on.take(lines.item))
+        sums = History(lines, self.sample.time * 0, large, config).product_sums(len(wanted))
+        share = np.column_stack([sums[:, 1], sums[:, 1] + sums[:, 2]])
+        return Plan(
+            pools=pools,
+            kinds=kinds,
+            wanted=wanted,
+            within_category=within_category,
+            timeline=self._timeline,
+            config=config,
+            sales=self.sales.carts,
+            share=share / share.sum(axis=0).clip(min=1),
+            is_add_on=self.is_add_on,
+            bursts=self.bursts,
+            large_cart=large,
+        )
 
-    @staticmethod
-    def total(seen: Accumulator) -> Counter:
-        total: Counter = Counter()
-        for counts in seen.value.values():
-            total.update(counts)
-        return total
+    def choose_edges(self, plan: Plan) -> Chosen:
+        shared, parts = self._context.broadcast(plan), self._tasks
+        searches = objects.flat_map(self._carts, lambda x: counting.search(shared.value, parts, x))
+        choose = partial(_choose, shared)
+        found = objects.collect(objects.reduce_by_key(searches, parts, choose))
+        shared.destroy()
+        return counting.assemble(plan, found)
 
+    def count(self, plan: Plan, chosen: Chosen) -> dict[Period, Counted]:
+        """The figures of the chosen edges. Products have no taste yet."""
+        shared = self._context.broadcast((plan, chosen))
+        sums = objects.add_up(self._carts, partial(_count, shared), self._tasks)
+        shared.destroy()
+        return {
+            period: Counted(edges, products, products[:, :0])
+            for period, edges, products in counting.unpack(sums, plan, chosen)
+        }
 
-def co_cart_graphs(
-    blocks: EventBlocks,
-    products: pl.DataFrame,
-    graphs: list[str],
-    timeline: Timeline,
-    cart_config: CartConfig,
-    config: GraphConfig,
-    seen: Accumulator,
-) -> DataFrame:
-    """Rows of `graphs`. `seen` is an accumulator of CartCounts."""
-    context = blocks.frame.sparkSession.sparkContext
-    wanted = products["graph"].is_in(graphs).to_numpy(writable=True)
-    nodes, (events, sampled_share) = Nodes.of(products), blocks.sample(_SAMPLE_EVENTS)
-    bases, pairs = {}, 0.0
-    if len(events.entries):
-        sample = _ordinary_carts(events, cart_config)[0]
-        follow = followers(sample.bought, nodes.graph)
-        pairs = (follow.high - follow.low - 1).sum(dtype=np.int64) / sampled_share
-        for snapshot in timeline.snapshots(sample) if config.taste_dimensions else ():
-            bases[snapshot.period] = fit_basis(
-                snapshot.bought, len(products), config.taste_dimensions
-            )
-    plan = context.broadcast(Plan(nodes, wanted, timeline, bases, config))
-    names = context.broadcast(products.select("graph", "product_id"))
-    parts = blocks.tasks(pairs)
-    tallies = blocks.by_bucket(partial(_count, plan, cart_config, parts, seen), _TALLIES, parts)
-    by_driver = tallies.repartitionById(parts, "part")
-    return mapped(by_driver, partial(_merge, plan, names), GRAPH_ROWS)
-
-
-def _ordinary_carts(events: Events, config: CartConfig) -> tuple[Carts, dict[str, int]]:
-    """The carts that are not too large, and how many there were of each."""
-    carts = to_carts(events, config.visit_gap_minutes)
-    bought, viewed = (np.bincount(lines.cart) for lines in carts[:2])
-    limit = config.max_products
-    counts = {"carts": int((bought > 0).sum()), "oversized_carts": int((bought > limit).sum())}
-    return carts._replace(
-        bought=carts.bought.where((bought <= limit).take(carts.bought.cart)),
-        viewed=carts.viewed.where((viewed <= limit).take(carts.viewed.cart)),
-    ), counts
+    def tastes(self, plan: Plan, period: Period, words: Rows) -> np.ndarray:
+        sample = plan.screened(self.sample)
+        lines = self._timeline.within(sample.bought, sample, period)
+        usual = (sample.sizes <= 2 * plan.large_cart).take(lines.cart)
+        return tastes(lines.where(usual), words, plan.config.taste_dimensions)
 
 
-def _count(
-    plan: Broadcast, config: CartConfig, parts: int, seen: Accumulator, events: Events
-) -> Batches:
-    carts, counts = _ordinary_carts(events, config)
-    seen.add({task_number(): counts | {"checksum": checksum(events)}})
-    for period, kind, whole in tally(carts, plan.value):
-        pieces = [pickle.dumps((period, kind, piece), 5) for piece in whole.split(parts)]
-        yield pa.record_batch({"part": np.arange(parts, dtype=np.int32), "tally": pieces})
+def _prepare(all_events: int, timeline: Timeline, config: CartConfig, events: Events) -> Batches:
+    cleaned, task = clean(events, all_events, config), task_number()
+    weekly = weekly_sales(cleaned, week_of(cleaned.carts, timeline))
+    counts = dict(cleaned.counts, checksum=checksum(events))
+    return objects.as_rows([(task, cleaned.carts), (_SUMMARY, (weekly, counts))], task)
 
 
-def _merge(plan: Broadcast, names: Broadcast, batches: Batches) -> Batches:
-    tallies = defaultdict(list)
-    for row in (row for batch in batches for row in batch["tally"]):
-        period, kind, piece = pickle.loads(row.as_buffer())
-        tallies[period, kind].append(piece)
-    while tallies:
-        (period, kind), parts = tallies.popitem()
-        yield from graph_rows(names.value, period, kind, *merge(parts, period, kind, plan.value))
+def _choose(plan: Broadcast, searches: list[tuple]) -> dict[tuple[Period, Kind], Rows]:
+    return counting.choose(plan.value, searches)
+
+
+def _count(shared: Broadcast, carts: Carts) -> np.ndarray:
+    plan, chosen = shared.value
+    return counting.count(plan, chosen, carts)

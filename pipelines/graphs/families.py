@@ -73,7 +73,7 @@ def _alike_without_type(catalog: pl.DataFrame) -> pl.DataFrame:
     if products.is_empty():
         return pl.DataFrame(schema=schema)
     wanted = np.flatnonzero(products["product_type"].is_null())
-    found = nearest(products, word_vectors(products), wanted, _NEIGHBOURS)
+    found = nearest(products, word_vectors(products, within=("graph",)), wanted, _NEIGHBOURS)
     first, second = (products[rows] for rows in (wanted[found.row_of_entry()], found.columns))
     cosine, ratio = pl.Series(found.values), first["price"] / second["price"]
     same_price = ratio.is_between(0.98, 1 / 0.98)

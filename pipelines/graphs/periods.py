@@ -1,24 +1,13 @@
 """Which carts belong to which period."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from pipelines.graphs.carts import Carts, Lines
-from pipelines.graphs.nodes import Period
+from pipelines.graphs.kinds import Period
 
 DAY = 86_400_000
-
-
-class Snapshot(NamedTuple):
-    """The carts of a period, and each cart's age in days at the period's end."""
-
-    period: Period
-    bought: Lines
-    viewed: Lines
-    age: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -30,17 +19,25 @@ class Timeline:
     cutoff: int | None = None
     hidden: np.ndarray | None = None
     """Per product: the earlier period treats it as never sold, to teach the model new products."""
+    is_dated: bool = True
+
+    @property
+    def periods(self) -> list[Period]:
+        """Those that features are made from."""
+        return [Period.CURRENT] if self.cutoff is None else [Period.CURRENT, Period.EARLIER]
 
     def time_of(self, carts: Carts) -> np.ndarray:
         """Undated carts fall at random across the timeline, and so on either side of the cutoff."""
         return np.where(carts.time, carts.time, self.start + carts.key % (self.end - self.start))
 
-    def snapshots(self, carts: Carts) -> Iterator[Snapshot]:
-        """The periods that features are made from."""
-        time = self.time_of(carts)
-        yield Snapshot(Period.CURRENT, carts.bought, carts.viewed, (self.end - time) / DAY)
-        if self.cutoff is not None and self.hidden is not None:
-            early, shown = time < self.cutoff, ~self.hidden
-            bought, viewed = (x.where(early.take(x.cart) & shown.take(x.item)) for x in carts[:2])
-            age = np.maximum(self.cutoff - time, 0) / DAY
-            yield Snapshot(Period.EARLIER, bought, viewed, age)
+    def age_of(self, carts: Carts, period: Period) -> np.ndarray:
+        """Each cart's age in days at the end of the period. Negative if it came after."""
+        end = self.end if period == Period.CURRENT else self.cutoff
+        return (end - self.time_of(carts)) / DAY
+
+    def within(self, lines: Lines, carts: Carts, period: Period) -> Lines:
+        """The lines that the current or the earlier period knows of."""
+        if period == Period.CURRENT or self.hidden is None:
+            return lines
+        is_early = self.age_of(carts, period) > 0
+        return lines.where(is_early.take(lines.cart) & ~self.hidden.take(lines.item))

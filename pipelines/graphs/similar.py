@@ -1,57 +1,57 @@
-"""The similar-items graph: the shop's own table, or else products of one type with like words."""
+"""The graphs that need no carts: similar items, and matching titles of other types."""
 
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from pyspark import Broadcast
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 
-from pipelines.graphs.frames import GRAPH_ROWS, graph_rows
-from pipelines.graphs.nodes import Kind, Period
+from pipelines.graphs.kinds import Kind
+from pipelines.graphs.pools import Pools
 from pipelines.graphs.sparse_rows import Rows
 from pipelines.graphs.title_vectors import nearest, word_vectors
-from pipelines.spark.arrow import Batches, mapped
+from pipelines.spark.objects import Keyed, collect, map_tasks
 from pipelines.tables import row_numbers
 
 _ATTRIBUTES = ("brand", "product_type", "subcategory", "parent_id")
 
 
-def similar_graphs(
-    spark: SparkSession, products: pl.DataFrame, listed: pl.DataFrame | None, count: int
-) -> DataFrame:
-    """Rows of `graphs` with up to `count` similar items for each product, sold or not."""
-    context = spark.sparkContext
-    shared = context.broadcast(
-        (products.select("graph", "product_id", "title", *_ATTRIBUTES), listed)
-    )
-    tasks = context.defaultParallelism
-    work = spark.range(tasks, numPartitions=tasks)
-    return mapped(work, partial(_find, shared, tasks, count), GRAPH_ROWS)
+def likeness_graphs(
+    spark: SparkSession,
+    products: pl.DataFrame,
+    pools: Pools,
+    wanted: np.ndarray,
+    listed: pl.DataFrame | None,
+    count: int,
+) -> dict[Kind, Rows]:
+    """Up to `count` edges of both kinds for each `wanted` product, sold or not."""
+    names = products.select("graph", "product_id", "title", *_ATTRIBUTES)
+    shared = spark.sparkContext.broadcast((names, pools.substitutes.of, wanted, listed))
+    parts = max(1, spark.sparkContext.defaultParallelism // 2)
+    found = collect(map_tasks(spark, 2 * parts, partial(_search, shared, parts, count)))
+    shared.destroy()
+    return {Kind.SIMILAR: Rows.stacked(found[:parts]), Kind.TITLES: Rows.stacked(found[parts:])}
 
 
-def _find(shared: Broadcast, tasks: int, count: int, batches: Batches) -> Batches:
-    catalog, listed = shared.value
-    for task in (task for batch in batches for task in batch["id"].to_pylist()):
-        low, high = (len(catalog) * i // tasks for i in (task, task + 1))
-        whole_graphs = catalog["graph"].is_in(catalog["graph"][low:high].unique().implode())
-        if low == high:
-            continue
-        products = catalog.filter(whole_graphs)
-        wanted = np.arange(low, high) - whole_graphs.arg_max()
-        found = similar_items(products, listed, wanted, count)
-        targets = pa.ListArray.from_arrays(found.offsets, found.columns)
-        weights = {"weights": pa.ListArray.from_arrays(found.offsets, found.values)}
-        yield from graph_rows(products, Period.CURRENT, Kind.SIMILAR, wanted, targets, weights)
+def _search(shared: Broadcast, parts: int, count: int, task: int) -> Keyed:
+    products, types, wanted, listed = shared.value
+    low, high = [*pairwise(np.linspace(0, len(products), parts + 1, dtype=int))][task % parts]
+    own = low + np.flatnonzero(wanted[low:high] & (count > 0))
+    if task < parts:
+        found = similar_items(products, listed, own, count)
+    else:
+        found = nearest(products, word_vectors(products, "brand"), own, count, types)
+    yield task, Rows.of(own[found.row_of_entry()] - low, found.columns, found.values, high - low)
 
 
 def similar_items(
     products: pl.DataFrame, listed: pl.DataFrame | None, wanted: np.ndarray, count: int
 ) -> Rows:
-    """A row for each of the consecutive `wanted` products, closest first, with weights up to 1."""
+    """A row for each `wanted` product, closest first, with weights up to 1."""
     if listed is None:
-        vectors = word_vectors(products, *_ATTRIBUTES, within=("product_type",))
+        vectors = word_vectors(products, *_ATTRIBUTES, within=("graph", "product_type"))
         return nearest(products, vectors, wanted, count)
     score = pl.col("score").fill_null(1)
     pairs = pl.DataFrame(
@@ -65,10 +65,10 @@ def similar_items(
     pairs = pairs.filter(graph[pairs["row"]] == graph[pairs["other"]])
     both_ways = pl.concat([pairs, pairs.select(row="other", other="row", weight="weight")])
     best = (
-        both_ways.filter(pl.col("row").is_between(wanted[0], wanted[-1]))
+        both_ways.filter(pl.col("row").is_in(wanted))
         .sort("weight", "other", descending=[True, False])
         .unique(["row", "other"], keep="first", maintain_order=True)
         .filter(pl.int_range(pl.len()).over("row") < count)
     )
     row, other, weight = (column.to_numpy() for column in best)
-    return Rows.of(row - wanted[0], other, weight, len(wanted))
+    return Rows.of(wanted.searchsorted(row), other, weight, len(wanted))

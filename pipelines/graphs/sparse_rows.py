@@ -1,8 +1,10 @@
 """A sparse matrix that compiled code can read, and a way to fill a row with the best entries."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from seal.jit import inlined
 
@@ -20,6 +22,40 @@ class Rows(NamedTuple):
         order = np.argsort(rows, kind="stable")
         offsets = np.concatenate([[0], np.bincount(rows, minlength=size).cumsum()])
         return cls(offsets, columns[order].astype(np.int32), values[order].astype(np.float32))
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Rows"]) -> "Rows":
+        lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
+        columns, values = (np.concatenate([part[i] for part in parts]) for i in (1, 2))
+        return cls(lengths.cumsum(), columns, values)
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
+    def between(self, low: int, high: int) -> "Rows":
+        entries = slice(self.offsets[low], self.offsets[high])
+        offsets = self.offsets[low : high + 1] - self.offsets[low]
+        return Rows(offsets, self.columns[entries], self.values[entries])
+
+    def where(self, keep: np.ndarray) -> "Rows":
+        kept = np.concatenate([[0], keep.cumsum()])
+        return Rows(kept[self.offsets], self.columns[keep], self.values[keep])
+
+    def joined(self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> "Rows":
+        """With those of these entries that it lacks, at the end of their rows."""
+        ours = self.row_of_entry(), self.columns, self.values
+        rows, columns, values = map(np.concatenate, zip(ours, (rows, columns, values), strict=True))
+        is_first = pl.Series(rows.astype(np.int64) << 32 | columns).is_first_distinct().to_numpy()
+        return Rows.of(rows[is_first], columns[is_first], values[is_first], self.size)
+
+    def first(self, rows: np.ndarray, count: int) -> np.ndarray:
+        """The first `count` columns of each of `rows`, in a new last axis. -1 stands for none."""
+        at = self.offsets[rows][..., None] + np.arange(count)
+        exists = (at < self.offsets[rows + 1][..., None]) & (rows[..., None] >= 0)
+        return (
+            np.where(exists, self.columns.take(at, mode="clip"), -1) if exists.any() else at * 0 - 1
+        )
 
     def row_of_entry(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int32), np.diff(self.offsets))

@@ -14,8 +14,7 @@ linear in the size of a category. Lists are sorted by brand and title: the close
 def word_vectors(products: pl.DataFrame, *attributes: str, within: tuple[str, ...] = ()) -> Rows:
     """Unit vectors over the words of titles, with each of `attributes` as one more word.
 
-    Words are weighted by their rarity in the product's graph. Products that differ in graph, or
-    in a column of `within`, share no word.
+    Words are weighted by their rarity. Products that differ in a column of `within` share no word.
     """
     words = pl.col("title").fill_null("").str.to_lowercase().str.extract_all(r"\w+")
     tags = (f"{name}=" + pl.col(name) for name in attributes)
@@ -24,11 +23,9 @@ def word_vectors(products: pl.DataFrame, *attributes: str, within: tuple[str, ..
         products.with_row_index()
         .select(
             row=row,
-            graph=row.min().over("graph"),
-            size=pl.len().over("graph"),
-            group=row.min().over("graph", *within),
+            group=row.min().over(within) if within else 0,
             word=pl.concat_list(
-                words.list.eval(_singular(pl.element())).list.unique(maintain_order=True), *tags
+                words.list.eval(singular(pl.element())).list.unique(maintain_order=True), *tags
             ),
         )
         .explode("word")
@@ -37,19 +34,28 @@ def word_vectors(products: pl.DataFrame, *attributes: str, within: tuple[str, ..
         .select(
             "row",
             word=(pl.col("group").cast(pl.Int64) * 2**32 + pl.col("word")).rank("dense") - 1,
-            value=(1 + pl.col("size") / pl.len().over("graph", "word")).log(),
+            value=(1 + len(products) / pl.len().over("word")).log(),
         )
     )
     rows, word, value = (column.to_numpy() for column in entries)
     return Rows.of(rows, word, value / np.sqrt(np.bincount(rows, value**2))[rows], len(products))
 
 
-def _singular(word: pl.Expr) -> pl.Expr:
+def singular(word: pl.Expr) -> pl.Expr:
     return pl.when(word.str.len_bytes() > 3).then(word.str.strip_suffix("s")).otherwise(word)
 
 
-def nearest(products: pl.DataFrame, vectors: Rows, wanted: np.ndarray, count: int) -> Rows:
-    """For each `wanted` product, the `count` closest others and their cosines, closest first."""
+def nearest(
+    products: pl.DataFrame,
+    vectors: Rows,
+    wanted: np.ndarray,
+    count: int,
+    groups: np.ndarray | None = None,
+) -> Rows:
+    """For each `wanted` product, the `count` closest others and their cosines, closest first.
+
+    With `groups`, those of its own group are left out.
+    """
     ranked = products.select(pl.arg_sort_by("brand", "title", "product_id"))
     order = ranked.to_series().to_numpy().astype(np.int32)
     place = np.argsort(order).astype(np.int32)
@@ -57,27 +63,28 @@ def nearest(products: pl.DataFrame, vectors: Rows, wanted: np.ndarray, count: in
     by_place = np.argsort(places, kind="stable")
     words = vectors.columns.max(initial=0) + 1
     lists = Rows.of(vectors.columns[by_place], places[by_place], vectors.values[by_place], words)
-    offsets, found, cosines = _nearest(vectors, lists, place, wanted, count)
+    by_place_groups = np.arange(len(order), dtype=np.int32) if groups is None else groups[order]
+    offsets, found, cosines = _nearest(vectors, lists, place, wanted, count, by_place_groups)
     return Rows(offsets, order[found], cosines.clip(max=1))
 
 
 @kernel
 def _nearest(
-    vectors: Rows, lists: Rows, place: np.ndarray, wanted: np.ndarray, count: int
+    vectors: Rows, lists: Rows, place: np.ndarray, wanted: np.ndarray, count: int, group: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     sums, touched = np.zeros(len(place), np.float32), np.empty(len(place), np.int32)
     offsets = np.zeros(len(wanted) + 1, np.int64)
     best = np.empty(len(wanted) * count, np.int32)
     cosines = np.empty(len(best), np.float32)
     for i, product in enumerate(wanted):
-        found = 0
+        found, own = 0, group[place[product]]
         for entry in range(vectors.offsets[product], vectors.offsets[product + 1]):
             word = vectors.columns[entry]
             low, high = lists.offsets[word], lists.offsets[word + 1]
             at = low + np.searchsorted(lists.columns[low:high], place[product])
             for j in range(max(low, at - REACH), min(high, at + REACH + 1)):
                 other = lists.columns[j]
-                if j != at:
+                if group[other] != own:
                     touched[found] = other
                     found += sums[other] == 0
                     sums[other] += vectors.values[entry] * lists.values[j]

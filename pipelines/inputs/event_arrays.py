@@ -23,7 +23,10 @@ ENTRY = np.dtype([("item", "i4"), ("position", "i4"), ("kind", "i1")])
 
 
 class Events(NamedTuple):
-    """Each moment has the next `length` entries. Several headers may be alike."""
+    """A header holds a customer, a cart and a time, for the next `length` entries.
+
+    One order may have several headers, if its rows were not side by side in the input.
+    """
 
     headers: np.ndarray
     entries: np.ndarray
@@ -60,7 +63,7 @@ def _from_columns(columns: tuple) -> Events:
 
 @kernel
 def bounds(events: Events) -> np.ndarray:
-    """Where each moment's entries start, and the last one's end."""
+    """Where each header's entries start, and the last one's end."""
     found = np.zeros(len(events.headers) + 1, np.int64)
     found[1:] = events.headers["length"].cumsum()
     return found
@@ -70,8 +73,8 @@ def bounds(events: Events) -> np.ndarray:
 def taken(events: Events, order: np.ndarray) -> Events:
     """Some headers, each once and in this `order`, with their entries."""
     starts, entries, at = bounds(events), np.empty_like(events.entries), 0
-    for moment in order:
-        for row in range(starts[moment], starts[moment + 1]):
+    for header in order:
+        for row in range(starts[header], starts[header + 1]):
             entries[at] = events.entries[row]
             at += 1
     return Events(events.headers[order], entries[:at])
@@ -81,10 +84,10 @@ def taken(events: Events, order: np.ndarray) -> Events:
 def checksum(events: Events) -> int:
     """A number that changes with any event, and not with their order."""
     total, starts = 0, bounds(events)
-    for i, moment in enumerate(events.headers):
+    for i, header in enumerate(events.headers):
         for entry in events.entries[starts[i] : starts[i + 1]]:
-            mixed = _mix(_mix(_mix(0, moment.customer), moment.cart), entry.item)
-            total += _mix(_mix(_mix(mixed, moment.time), entry.position), entry.kind)
+            mixed = _mix(_mix(_mix(0, header.customer), header.cart), entry.item)
+            total += _mix(_mix(_mix(mixed, header.time), entry.position), entry.kind)
     return total
 
 

@@ -17,18 +17,20 @@ from pipelines.inputs.event_arrays import (
     ROWS,
     Events,
     bounds,
+    checksum,
     from_rows,
     taken,
     to_rows,
 )
-from pipelines.spark.arrow import Batches, in_chunks, in_whole_rounds, mapped
+from pipelines.spark.arrow import Batches, in_chunks, mapped
 
 BLOCKS = pa.schema({"bucket": pa.int32(), "headers": pa.binary(), "entries": pa.binary()})
 ROWS_AT_ONCE = 1_000_000
 
+_SUM = pa.schema({"sum": pa.int64()})
 _BUCKET_BITS = 12
 _BUCKETS = 2**_BUCKET_BITS
-_EVENTS_PER_TASK, _PAIRS_PER_TASK = 4_000_000, 30_000_000
+_EVENTS_PER_TASK, _PAIRS_PER_TASK = 3_000_000, 60_000_000
 
 Work = Callable[[Events], Iterable[pa.RecordBatch]]
 
@@ -55,12 +57,23 @@ class EventBlocks(NamedTuple):
         """About `size` events, of whole customers, and the share of all customers that they are."""
         drawn = min(_BUCKETS, math.ceil(_BUCKETS * size / max(self.size, 1)))
         blocks = self.frame.where(F.col("bucket") < drawn).toArrow()
-        return _unpack(blocks.to_batches(), self.window), drawn / _BUCKETS
+        events = _unpack(blocks.to_batches(), self.window)
+        if not len(events.entries) and drawn < _BUCKETS:  # a few customers have all the events
+            return self.sample(2 * size)
+        return events, drawn / _BUCKETS
 
     def tasks(self, pairs: float = 0) -> int:
-        """How many it takes for each one's events, and its share of `pairs`, to fit a worker."""
+        """How many it takes for each one's events, and its share of `pairs`, to fit a worker.
+
+        It depends on the data alone, so sums are added in the same order on any cluster.
+        """
         needed = max(self.size / _EVENTS_PER_TASK, pairs / _PAIRS_PER_TASK)
-        return min(_BUCKETS, in_whole_rounds(self.frame.sparkSession, needed))
+        return min(_BUCKETS, 2 * math.ceil(max(needed, 1) / 2))
+
+    def checksum(self) -> int:
+        """A number that changes with any event, and not with their order."""
+        parts = self.each(lambda events: [pa.record_batch([[checksum(events)]], _SUM)], _SUM)
+        return sum(parts.toArrow()["sum"].to_pylist()) % 2**64
 
     def each(self, work: Work, schema: pa.Schema) -> DataFrame:
         """The rows that `work` makes of a few events at a time, where they lie."""
@@ -72,10 +85,10 @@ class EventBlocks(NamedTuple):
         return mapped(together, partial(_apply, work, self.window, True), schema)
 
 
-def pack(events: Events, owners: np.ndarray) -> pa.RecordBatch:
-    """Rows of BLOCKS. Each moment goes in the bucket of its owner, which is a hash."""
+def pack(events: Events, keys: np.ndarray) -> pa.RecordBatch:
+    """Rows of BLOCKS. Each header goes in the bucket of its key, which is a hash."""
     # By bits that decide neither an undated cart's period nor whether it is held out.
-    bucket = (owners >> (60 - _BUCKET_BITS) & (_BUCKETS - 1)).astype(np.int16)
+    bucket = (keys >> (60 - _BUCKET_BITS) & (_BUCKETS - 1)).astype(np.int16)
     order = np.argsort(bucket, kind="stable")
     events, sizes = taken(events, order), np.bincount(bucket)
     used = np.flatnonzero(sizes)

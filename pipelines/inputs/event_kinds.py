@@ -1,4 +1,4 @@
-"""What a guest did with a product."""
+"""What a customer did with a product."""
 
 from enum import IntEnum
 
@@ -10,3 +10,4 @@ class EventKind(IntEnum):
     ADD = 1
     PURCHASE = 2
     REMOVE = 3
+    RETURN = 4

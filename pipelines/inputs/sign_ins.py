@@ -1,4 +1,4 @@
-"""A guest who signs in halfway through a cart owns all of it."""
+"""A customer who signs in halfway through a cart owns all of it."""
 
 import numpy as np
 import polars as pl

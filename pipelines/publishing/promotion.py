@@ -1,8 +1,10 @@
 """Which model the builds use, and when another takes its place."""
 
+from pipelines.config import flatten, validate
 from pipelines.errors import GateError, UsageError
-from pipelines.evaluation.metrics import difference
+from pipelines.evaluation.metrics import HEADLINE, aim, difference
 from pipelines.progress import log
+from pipelines.ranking.provenance import misfit
 from pipelines.warehouse.promoted_copy import PromotedCopy
 from pipelines.warehouse.records import PROMOTED, Run
 from pipelines.warehouse.store import Warehouse
@@ -37,6 +39,8 @@ def promote(warehouse: Warehouse, tracker: Tracker, run: Run, force: bool) -> No
         raise UsageError(
             f"Run {run.id} trained no model of the method seal, so there is none to promote."
         )
+    if reason := misfit(warehouse.model(run.id) or {}, flatten(run.settings)):
+        raise UsageError(f"Builds cannot use the model of run {run.id}: {reason}.")
     name = warehouse.model_name(run.config.model_name)
     with warehouse.root.lock("promotion"):
         current = find_promoted(warehouse, tracker, name)
@@ -65,20 +69,23 @@ def _restore(tracker: Tracker, name: str, lost: Promoted, copy: PromotedCopy) ->
 
 
 def _is_no_worse(warehouse: Warehouse, tracker: Tracker, run: Run, current: Promoted) -> bool:
-    """By what scores aim at: hits, less the configured share of chance."""
+    """By what scores aim at. Any model is better than one that builds can no longer use."""
+    files, identity = promoted_files(warehouse, tracker, current), warehouse.identity()
+    in_use = flatten(validate(identity.settings if identity else {}))
+    if (reason := misfit(files, in_use)) and not misfit(warehouse.model(run.id) or {}, in_use):
+        log.info(f"Builds cannot use version {current.version}: {reason}.")
+        return True
     new, old = (warehouse.evaluation(run.id, method) for method in ("seal", PROMOTED))
     compared = tracker.find(run.tracking_id).data.tags.get("compared_with") == current.version
     if new is None or old is None or not compared:
         raise GateError(
             f"Run {run.id} was not measured against version {current.version} on carts that "
-            "neither model has seen. Run `gotogether evaluate` once there are some, or --force."
+            "neither model has seen, under the same graph settings. Run `gotogether evaluate` "
+            "once there are some, or --force."
         )
-    hits, beyond = (difference(old, new, metric) for metric in ("hits", "beyond_chance"))
-    if not (hits and beyond):
+    found = {metric: difference(old, new, metric) for metric in HEADLINE}
+    if not (gains := {metric: figure[0] for metric, figure in found.items() if figure}):
         raise GateError(f"Run {run.id} has no held-out carts to compare the models on.")
-    log.info(
-        f"Against version {current.version}: "
-        f"hits {hits[0]:+.3f}, beyond chance {beyond[0]:+.3f} per 100 carts of a driver."
-    )
-    share = run.config.ranking.chance_share
-    return (1 - share) * hits[0] + share * beyond[0] >= 0
+    listed = ", ".join(f"{metric.replace('_', ' ')} {gain:+.3f}" for metric, gain in gains.items())
+    log.info(f"Against version {current.version}: {listed} per 100 adds of a driver.")
+    return aim(gains, run.config.ranking) >= 0

@@ -9,9 +9,12 @@ from seal.config import SealConfig, TrainConfig
 class RankingConfig(Settings):
     """Which candidates are scored, and what a score is."""
 
-    chance_share: float = Field(default=0.73, ge=0, le=1)
-    """A score is the probability of adding the product, less this share of what its popularity
-    alone predicts. 0 earns the most hits, and shows best sellers everywhere."""
+    chance_share: float = Field(default=1, ge=0, le=1)
+    """The share of what customers would have added anyway that is taken off a score. 0 earns the
+    most hits, and shows best sellers everywhere."""
+    habit_share: float = Field(default=0.7, ge=0, le=1)
+    """How far "anyway" means the same customers' other carts, and not the whole shop's. At 1, a
+    shared taste earns a pair nothing."""
     candidates: PositiveInt = 32
     """Candidates scored per driver."""
     reserves: PositiveInt = 20

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-import polars as pl
-from scipy.sparse import csr_array
 
-from pipelines.graphs.nodes import BRAND
-from pipelines.graphs.padded import Counts
-from pipelines.graphs.sparse_rows import Rows
-from pipelines.graphs.title_vectors import cosines, word_vectors
-from pipelines.ranking.candidates import Candidates
-from pipelines.ranking.evidence import Evidence
+from pipelines.graphs.kinds import Kind
+from pipelines.graphs.title_vectors import cosines
+from pipelines.ranking.candidates import Pairs
+from pipelines.ranking.estimates import Estimates, Rates
+from pipelines.ranking.pooled_counts import Counts
 from seal.jit import vectorised
 
 Columns = dict[str, np.ndarray]
@@ -26,127 +23,92 @@ def matrix(columns: Columns, names: Sequence[str], rows: int) -> np.ndarray:
 
 
 class Features:
-    """The features of one graph."""
-
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.graph = evidence, evidence.graph
+    def __init__(self, estimates: Estimates) -> None:
+        self._estimates, self._graph = estimates, estimates.graph
 
     @cached_property
-    def of_nodes(self) -> Columns:
-        own, types = self.graph.own, self.graph.nodes.type
-        share, month = own.share, own.share_month
-        type_share, type_month = (np.bincount(types, x)[types] for x in (share, month))
-        price = pl.col("price").log() - pl.col("price").log().median()
+    def of_products(self) -> Columns:
+        counted, catalog = self._graph.counted, self._graph.catalog
+        own, types = self._estimates.level(Kind.CO_CART), catalog.pools.type
+        customers, share, month, week = map(
+            counted.of_products, ("customers", "share", "share_month", "share_week")
+        )
+        type_share, type_month = (types.total(x)[types.of] for x in (share, month))
+        price = np.log(catalog.price)
         columns = {
-            "customers": np.log1p(own.customers),
+            "customers": np.log1p(customers),
             "share": _log(share, 1e-7),
             "trend_month": _log(month, 2e-6) - _log(share, 2e-6),
-            "trend_week": _log(own.share_week, 2e-6) - _log(share, 2e-6),
+            "trend_week": _log(week, 2e-6) - _log(share, 2e-6),
             "trend_of_type": _log(type_month) - _log(type_share),
-            "lines_after": np.log1p(own.after),
-            "repeats": (own.views + 1) / (own.customers + 1),
-            "loyalty": _log(share / (share.sum() + 1e-9), 1e-6)
-            - _log(own.views / (own.views.sum() + 1), 1e-6),
+            "lines_after": np.log1p(own.after / (own.adds + 1)),
+            "repeats": (own.adds + 1) / (customers + 1),
+            "loyalty": _log(share, 1e-6) - _log(customers / (customers.sum() + 1), 1e-6),
             "share_of_type": _log(share / (type_share + 1e-9), 1e-4),
-            "price": self.graph.products.select(price.fill_null(0)).to_series().to_numpy(),
+            "price": np.nan_to_num(price - np.nanmedian(np.append(price, 0))),
         }
         return {name: values.astype(np.float32) for name, values in columns.items()}
 
-    def of_pairs(self, found: Candidates) -> Columns:
-        driver, product = found.driver, found.product
-        columns = (
-            self._counts(found) | self._likeness(driver, product) | self._taste(driver, product)
-        )
-        columns |= self._between_pools(driver, product)
-        for name, values in self.of_nodes.items():
-            columns[f"driver_{name}"], columns[f"product_{name}"] = values[driver], values[product]
-        return columns
+    def of_pairs(self, pairs: Pairs) -> tuple[Columns, Rates]:
+        """With the smoothed rates, which the model corrects."""
+        counts = self._estimates.counts(pairs)
+        prior = self._estimates.smoothed(pairs, counts)
+        columns = {f"prior_{name}": np.log(x) for name, x in prior._asdict().items()}
+        columns["prior_rate"] = np.log(prior.chance * prior.taste * prior.lift)
+        for kind, own in counts.items():
+            columns |= {f"{kind}_{name}": x for name, x in self._of_level(kind, own, pairs).items()}
+        for name, values in self.of_products.items():
+            columns[f"driver_{name}"] = values[pairs.driver]
+            columns[f"product_{name}"] = values[pairs.product]
+        return columns | self._likeness(*pairs), prior
 
-    def _counts(self, found: Candidates) -> Columns:
-        """At each level of pooling: how much was seen, and how that compares with chance."""
-        evidence, own, driver, product = self.evidence, self.graph.own, found.driver, found.product
-        prior, chance = evidence.prior(found)
+    def _of_level(self, kind: Kind, counts: Counts, pairs: Pairs) -> Columns:
+        """How much was seen, and how that compares with habit and with chance."""
+        habit, chance = counts.habit + counts.chance_without_edge, counts.chance
+        taste = (habit + 0.5) / (chance + 0.5)
         columns = {
-            "prior": _log(prior),
-            "chance": _log(chance),
-            "prior_lift": np.log(prior / chance),
-            "customers": np.log1p(own.of_edges("target_customers", driver, product)),
-            "reverse": np.log1p(own.of_edges("weights", product, driver) * own.views[product]),
+            "adds": np.log1p(counts.adds),
+            "followed": np.log1p(counts.followed),
+            "taste": np.log(taste),
+            "lift": np.log((counts.followed + 2) / (habit + 2)),
+            "lift_before": np.log((counts.preceded + 2) / (counts.chance_before * taste + 2)),
         }
-        for level, all_views in evidence.views.items():
-            name, views, rate = level.name.lower(), all_views[driver], found.rates[:, level]
-            seen, expected = (
-                rate * views,
-                evidence.after[level][driver] * own.share[product] * views,
-            )
-            columns[f"{name}_views"], columns[f"{name}_seen"] = np.log1p(views), np.log1p(seen)
-            columns[f"{name}_expected"] = _log(expected, 0.01)
-            columns[f"{name}_lift"] = np.log((seen + 1) / (expected + 1))
-            columns[f"{name}_rate"] = _log(rate, 1e-3) - _log(chance, 1e-3)
-        return columns
-
-    def _between_pools(self, driver: np.ndarray, product: np.ndarray) -> Columns:
-        """Lifts from the driver's pool to the candidate's, and from that back to the driver."""
-        columns, share = {}, self.graph.own.share
-        for name, (counts, pool, between, pool_share) in self.graph.pooled.items():
-            ours, theirs = pool[driver], pool[product]
-            forward, back = between[ours, theirs], counts.of_edges("weights", theirs, driver)
-            columns[f"{name}_to_{name}"] = _lift(counts, ours, forward, pool_share[theirs])
-            columns[f"{name}_to_driver"] = _lift(counts, theirs, back, share[driver])
+        if kind in (Kind.CO_CART, Kind.ARTICLE):
+            recent_adds = self._estimates.level(kind).recent[pairs.driver]
+            usual = counts.followed * recent_adds / counts.adds.clip(min=1e-6)
+            columns["trend"] = np.log((counts.recent + 2) / (usual + 2))
+            columns["customers"] = np.log1p(counts.customers)
         return columns
 
     def _likeness(self, driver: np.ndarray, product: np.ndarray) -> Columns:
-        brand, subcategory, rarity = self._groups
-        same_brand, price = brand[driver] == brand[product], self.of_nodes["price"]
+        catalog, taste, price = (
+            self._graph.catalog,
+            self._graph.counted.taste,
+            self.of_products["price"],
+        )
+        same_brand, same_subcategory, same_graph = (
+            pool.of[driver] == pool.of[product]
+            for pool in (catalog.brand, catalog.pools.category, catalog.pools.graph)
+        )
+        dot = _dots(taste, driver, product)
         return {
-            "shared_words": cosines(self._words, driver, product),
-            "same_brand": same_brand,
-            "same_rare_brand": same_brand * rarity[driver],
-            "same_subcategory": (subcategory[driver] == subcategory[product])
-            & (subcategory[driver] > 0),
+            "shared_words": cosines(catalog.words, driver, product),
+            "same_rare_brand": same_brand * self._brand_rarity[driver],
+            "same_subcategory": same_subcategory,
+            "same_graph": same_graph,
             "price_gap": np.abs(price[product] - price[driver]),
+            "taste_dot": np.arcsinh(dot),
+            "taste_cosine": dot / (self._taste_length[driver] * self._taste_length[product]),
         }
 
-    def _taste(self, driver: np.ndarray, product: np.ndarray) -> Columns:
-        columns, (own, own_length) = {}, self._tastes["taste"]
-        for name, (taste, length) in self._tastes.items():
-            dot = _dots(taste, own, driver, product)
-            columns[f"{name}_dot"] = np.arcsinh(dot)
-            columns[f"{name}_cosine"] = dot / (length[driver] * own_length[product])
-        return columns
+    @cached_property
+    def _brand_rarity(self) -> np.ndarray:
+        brand = self._graph.catalog.brand.of
+        return np.log(len(brand) / np.bincount(brand)[brand], dtype=np.float32)
 
     @cached_property
-    def _tastes(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        own = self.graph.own.taste
-        weight = self.graph.own.customers.clip(max=100)
-        tastes = {
-            "taste": own,
-            "borrowed_taste": self.evidence.borrow(own),
-            "pool_taste": _group_means(own, self.graph.nodes.brand, weight),
-            "brand_taste": _group_means(own, self._groups[0], weight),
-        }
-        return {name: (x, np.linalg.norm(x, axis=1) + 1e-6) for name, x in tastes.items()}
-
-    @cached_property
-    def _groups(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        groups = self.graph.products.select(BRAND, "subcategory")
-        brand, subcategory = (column.rank("dense").fill_null(0).to_numpy() for column in groups)
-        return brand, subcategory, np.log(len(brand) / np.bincount(brand)[brand], dtype=np.float32)
-
-    @cached_property
-    def _words(self) -> Rows:
-        return word_vectors(self.graph.products, "brand")
-
-
-def _lift(counts: Counts, source: np.ndarray, rate: np.ndarray, share: np.ndarray) -> np.ndarray:
-    views = counts.views[source]
-    return np.log((views * rate + 2) / (views * counts.after[source] * share + 2))
-
-
-def _group_means(values: np.ndarray, group: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """For each row, the weighted mean of its group's rows, drawn towards zero."""
-    members = csr_array((weight, (group, np.arange(len(group)))))
-    return (members @ values / (members.sum(axis=1) + 5)[:, None])[group]
+    def _taste_length(self) -> np.ndarray:
+        return np.linalg.norm(self._graph.counted.taste, axis=1) + np.float32(1e-6)
 
 
 def _log(values: np.ndarray, floor: float = 1e-5) -> np.ndarray:
@@ -154,11 +116,11 @@ def _log(values: np.ndarray, floor: float = 1e-5) -> np.ndarray:
 
 
 @vectorised
-def _dots(left: np.ndarray, right: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _dots(vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     out = np.empty(len(first), np.float32)
     for i in range(len(out)):
         total = np.float32(0)
-        for k in range(left.shape[1]):
-            total += left[first[i], k] * right[second[i], k]
+        for k in range(vectors.shape[1]):
+            total += vectors[first[i], k] * vectors[second[i], k]
         out[i] = total
     return out

@@ -1,83 +1,73 @@
-"""From one graph's candidates to its rows of `reserves`."""
-
-from collections.abc import Iterator
+"""Each driver's best candidates, and what each rests on."""
 
 import numpy as np
 import polars as pl
 
-from pipelines.graphs.padded import PaddedGraph
-from pipelines.ranking.candidates import Candidates, Origin
-from pipelines.ranking.evidence import Evidence
+from pipelines.graphs.kinds import Kind
+from pipelines.graphs.title_vectors import cosines
+from pipelines.ranking.candidates import Pairs, best
+from pipelines.ranking.estimates import Estimates
 from pipelines.ranking.method import Method
+from pipelines.ranking.pooled_counts import Counts
 
-_ORIGIN_NAMES = pl.Series([origin.name.lower() for origin in Origin])
-
-
-def blocks(size: int) -> list[np.ndarray]:
-    """A graph's drivers, cut by its size alone, so that scores are the same on any cluster."""
-    step = int(np.clip(size // 8, 128, 4096))
-    return [np.arange(start, min(start + step, size)) for start in range(0, size, step)]
+_MATCHING_TITLES = 0.25
+_WORTH_CITING = 1.2
 
 
-def reserves(
-    graph: PaddedGraph, drivers: list[np.ndarray], method: Method
-) -> Iterator[pl.DataFrame]:
-    """Score each block of `drivers`."""
-    evidence = Evidence(graph)
-    for block in drivers:
-        found, scores = method.rank(evidence, block)
-        if len(found.driver):
-            best = _best(found, scores, graph, method.ranking.reserves)
-            yield _describe(found.where(best), scores[best], evidence)
-
-
-def _best(found: Candidates, scores: np.ndarray, graph: PaddedGraph, count: int) -> np.ndarray:
-    """The rows to keep: each type's best two first, so that a bundle can be refilled."""
-    ranked = pl.DataFrame(
-        {"driver": found.driver, "type": graph.nodes.type[found.product], "score": scores}
+def reserves(estimates: Estimates, drivers: np.ndarray, method: Method) -> pl.DataFrame:
+    """Rows of `reserves`, with `driver`, `product` and `via` as row numbers in place of ids."""
+    pairs, scores = method.rank(estimates, drivers)
+    types, count = (
+        estimates.graph.catalog.pools.substitutes.of[pairs.product],
+        method.ranking.reserves,
     )
-    place = pl.int_range(pl.len())
-    return (
-        ranked.with_row_index()
-        .sort("score", descending=True, maintain_order=True)
-        .sort(place.over("driver", "type") >= 2, maintain_order=True)
-        .filter(place.over("driver") < count)["index"]
-        .sort()
-        .to_numpy()
-    )
+    # Each type's best two go first, so that a bundle can be refilled.
+    merit = scores.astype(np.float64)
+    merit[best(pairs.driver, types, merit, 2, count)] += np.ptp(merit) + 1 if len(merit) else 0
+    kept = best(pairs.driver, types, merit, count, count)
+    pairs = pairs.where(kept)
+    table = pl.DataFrame({**pairs._asdict(), "score": scores[kept]})
+    return table.hstack(_evidence(estimates, pairs, method))
 
 
-def _describe(found: Candidates, scores: np.ndarray, evidence: Evidence) -> pl.DataFrame:
-    """Name each pair, and say what it rests on."""
-    own, ids, driver, product = (
-        evidence.graph.own,
-        evidence.graph.products["product_id"],
-        found.driver,
-        found.product,
-    )
-    observed = found.rates[:, Origin.CO_CART] > 0
-    strongest = (found.rates * evidence.blend.mix[driver]).argmax(axis=1)
-    origin = np.where(observed, Origin.CO_CART, strongest)
-    expected = np.full(len(origin), np.nan, np.float32)
-    for level, after in evidence.after.items():
-        np.multiply(after[driver], own.share[product], out=expected, where=origin == level)
-    lift = found.rates[np.arange(len(origin)), origin] / np.where(expected > 0, expected, np.nan)
-    lender = pl.Series(np.where(origin == Origin.SIMILAR, found.lender, -1)).replace(-1, None)
-    counts = {
-        name: pl.Series(own.of_edges(f"target_{name}", driver, product))
-        .cast(pl.Int32)
-        .replace(0, None)
-        for name in ("carts", "customers")
-    }
+def _evidence(estimates: Estimates, pairs: Pairs, method: Method) -> pl.DataFrame:
+    """The pair's own edge, or else the first of the method's kinds that speaks for it."""
+    kinds = list(dict.fromkeys([Kind.CO_CART, *method.reads]))
+    names = [*map(_origin, kinds), method.otherwise]
+    origin, via = np.full((2, len(pairs.driver)), -1, np.int32)
+    lift, habit_lift = np.full((2, len(origin)), np.nan, np.float32)
+    for number, kind in enumerate(kinds):
+        rows = np.flatnonzero(origin < 0)
+        if kind == Kind.TITLES:
+            closeness = cosines(estimates.graph.catalog.words, *pairs.where(rows))
+            origin[rows[closeness >= _MATCHING_TITLES]] = number
+            continue
+        counts = estimates.level(kind).counts(pairs.where(rows))
+        enough = 0 if kind == Kind.CO_CART else _WORTH_CITING * counts.chance
+        speaks = (counts.customers > 0) & (counts.followed >= enough)
+        rows, counts = rows[speaks], Counts(*(column[speaks] for column in counts))
+        origin[rows], lift[rows] = number, counts.followed / counts.chance.clip(min=1e-9)
+        # Where customers have one cart, habit is chance over again, and says nothing more.
+        habit = counts.habit + counts.chance_without_edge
+        is_known = (habit >= 0.5) & (np.abs(habit - counts.chance) > 0.05 * counts.chance)
+        habit_lift[rows[is_known]] = counts.followed[is_known] / habit[is_known]
+        via[rows] = counts.source if kind == Kind.SIMILAR else -1
+    own = estimates.level(Kind.CO_CART).counts(pairs)
     return pl.DataFrame(
         {
-            "graph": evidence.graph.products["graph"].gather(driver),
-            "driver_id": ids.gather(driver),
-            "product_id": ids.gather(product),
-            "score": scores.astype(np.float64),
-            "origin": _ORIGIN_NAMES.gather(origin),
-            "via_id": ids.gather(lender),
-            **counts,
-            "lift": pl.Series(lift, dtype=pl.Float32, nan_to_null=True),
-        }
+            "via": via,
+            "carts": own.carts,
+            "customers": own.customers,
+            "lift": lift,
+            "habit_lift": habit_lift,
+        },
+        nan_to_null=True,
+    ).with_columns(
+        pl.col("via").replace(-1, None),
+        pl.col("carts", "customers").round().cast(pl.Int32).replace(0, None),
+        origin=pl.Series(names, dtype=pl.Enum([*dict.fromkeys(names)])).gather(origin),
     )
+
+
+def _origin(kind: Kind) -> str:
+    return {Kind.ARTICLE_PAIR: "article", Kind.CATEGORY: "taste"}.get(kind, kind.value)

@@ -1,78 +1,74 @@
-"""Scoring on the Spark executors. A large graph is split by driver; small ones share a task."""
+"""Scoring on the Spark executors. Each gets the padded graph and some blocks of drivers."""
 
-import heapq
 import math
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from itertools import groupby
 
+import numpy as np
 import polars as pl
 from pyspark import Broadcast
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+from pyspark.sql import SparkSession
 
-from pipelines.graphs.numbering import by_graph
-from pipelines.graphs.padded import PaddedGraph
+from pipelines.graphs.pools import Pool
+from pipelines.ranking.estimates import Estimates
 from pipelines.ranking.method import Method
-from pipelines.ranking.reserves import blocks, reserves
-from pipelines.spark.arrow import Batches, in_whole_rounds, mapped, task_number, to_spark
-from pipelines.tables import RESERVES
+from pipelines.ranking.reserves import reserves
+from pipelines.spark.arrow import in_whole_rounds
+from pipelines.spark.objects import Keyed, collect, map_tasks
 
-_RESERVE_ROWS = RESERVES.arrow_schema(without="run_id")
-_DRIVERS_PER_TASK = 250_000
-_LEEWAY = 0.1
-"""How far a piece may pass a fair load, since each piece prepares its whole graph anew."""
-
-
-class Piece(NamedTuple):
-    """The task that scores every `parts`-th block of a graph's drivers, from block `part` on."""
-
-    task: int
-    graph: str
-    part: int
-    parts: int
+_DRIVERS_PER_TASK = 125_000
+_GRAPH_COST = 200
+"""Preparing a graph for SEAL takes about as long as scoring this many drivers."""
 
 
 def score_graphs(
-    rows: DataFrame, products: pl.DataFrame, method: Method, max_price_ratio: float
-) -> DataFrame:
-    """Rows of `reserves`, from the current rows of `graphs` and those graphs' products."""
-    spark = rows.sparkSession
-    tasks = in_whole_rounds(spark, len(products) / _DRIVERS_PER_TASK)
-    pieces = share_out(dict(products.group_by("graph").len().sort("graph").rows()), tasks)
-    plan = (
-        pl.DataFrame(pieces, orient="row").select("graph", pl.col("task").cast(pl.Int32)).unique()
-    )
-    catalog = spark.sparkContext.broadcast(products.drop("attributes", "substitutes"))
-    routed = rows.join(F.broadcast(to_spark(spark, plan)), "graph").repartitionById(tasks, "task")
-    score = partial(_score, catalog, pieces, method, max_price_ratio)
-    return mapped(routed, score, _RESERVE_ROWS)
-
-
-def share_out(sizes: dict[str, int], tasks: int) -> list[Piece]:
-    """Split the largest graph, and any over a task's fair load. Pieces go to the idlest task."""
-    fair = min(sum(sizes.values()) / tasks, max(sizes.values()))
-    pieces: list[Piece] = []
-    loads = [(0.0, task) for task in range(tasks)]
-    for graph, size in sorted(sizes.items(), key=lambda item: -item[1]):
-        wanted = max(math.ceil(size / fair - _LEEWAY), 1 if pieces else 2)
-        parts = min(tasks, len(blocks(size)), wanted)
-        for part, (load, task) in enumerate([heapq.heappop(loads) for _ in range(parts)]):
-            pieces.append(Piece(task, graph, part, parts))
-            heapq.heappush(loads, (load + size / parts, task))
-    return pieces
-
-
-def _score(
-    catalog: Broadcast,
-    pieces: list[Piece],
+    spark: SparkSession,
+    estimates: Estimates,
+    products: pl.DataFrame,
+    graphs: list[str],
     method: Method,
-    max_price_ratio: float,
-    batches: Batches,
-) -> Batches:
-    task = task_number()
-    own = {piece.graph: piece for piece in pieces if piece.task == task}
-    for products, rows in by_graph(batches, catalog.value):
-        piece, graph = own[products["graph"][0]], PaddedGraph(products, rows, max_price_ratio)
-        drivers = blocks(graph.size)[piece.part :: piece.parts]
-        for block in reserves(graph, drivers, method):
-            yield from block.to_arrow().cast(_RESERVE_ROWS).to_batches()
+) -> Iterator[pl.DataFrame]:
+    """Rows of `reserves` for those graphs' products, in parts of one graph each."""
+    work = blocks(estimates.graph.catalog.pools.graph, products["graph"].is_in(graphs).to_numpy())
+    tasks = share_out(work, in_whole_rounds(spark, sum(map(len, work)) / _DRIVERS_PER_TASK))
+    shared = spark.sparkContext.broadcast((estimates, method, tasks))
+    found = collect(map_tasks(spark, len(tasks), partial(_score, shared)))
+    shared.destroy()
+    ids, graph_of = products["product_id"], products["graph"]
+    found = [part for part in found if len(part)]
+    for _, group in groupby(
+        found, lambda x: (graph_of[x["driver"][0]], x["driver"][0] // _DRIVERS_PER_TASK)
+    ):
+        rows = pl.concat(group)
+        yield rows.with_columns(
+            graph=graph_of.gather(rows["driver"]),
+            **{f"{end}_id": ids.gather(rows[end]) for end in ("driver", "product", "via")},
+        )
+
+
+def blocks(graphs: Pool, wanted: np.ndarray) -> list[range]:
+    """The drivers, cut by their graph's size alone, so that scores are the same on any cluster."""
+    found = []
+    for first, size in zip(graphs.first.tolist(), np.bincount(graphs.of).tolist(), strict=True):
+        step, end = int(np.clip(math.ceil(size / 8), 512, 4096)), first + size
+        found += [
+            range(low, min(low + step, end)) for low in range(first, end, step) if wanted[low]
+        ]
+    return found
+
+
+def share_out(work: list[range], tasks: int) -> list[list[range]]:
+    """Neighbouring blocks go together, since a task prepares each graph that it meets."""
+    costs = np.array([len(block) + _GRAPH_COST for block in work])
+    task_of = ((costs.cumsum() - costs / 2) * tasks / costs.sum()).astype(int)
+    return [
+        [block for _, block in own]
+        for _, own in groupby(zip(task_of, work, strict=True), lambda x: x[0])
+    ]
+
+
+def _score(shared: Broadcast, task: int) -> Keyed:
+    estimates, method, tasks = shared.value
+    for block in tasks[task]:
+        yield block.start, reserves(estimates, np.array(block), method)

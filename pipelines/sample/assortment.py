@@ -52,19 +52,20 @@ ACCESSORIES = {
     "stand mixer": ("dough hook", "flex edge beater", "mixer bowl", "pasta roller"),
     "espresso machine": ("coffee grinder", "milk pitcher", "coffee tamper", "descaler"),
     "chef knife": ("cutting board", "knife sharpener", "blade guard", "honing steel"),
-    "television": ("tv wall mount", "hdmi cable", "soundbar", "streaming stick", "surge protector"),
-    "camera": ("memory card", "camera bag", "camera battery", "tripod"),
+    "television": ("tv wall mount", "hdmi cable", "soundbar", "streaming stick"),
+    "camera": ("memory card", "camera bag", "camera battery", "tripod", "picture frame"),
     "laptop": ("laptop sleeve", "wireless mouse", "usb hub", "laptop stand"),
     "duvet": ("duvet cover", "pillow", "pillowcase", "fitted sheet"),
     "curtains": ("curtain rod", "curtain rings", "tieback", "sheer panel"),
     "car seat": ("seat protector", "back seat mirror", "window shade", "strap covers"),
     "crib": ("crib mattress", "crib sheet", "mattress pad", "crib mobile"),
-    "tent": ("tent footprint", "sleeping bag", "tent stakes", "lantern"),
+    "tent": ("tent footprint", "sleeping bag", "tent stakes", "lantern", "food container"),
     "bicycle": ("helmet", "bike lock", "bike light", "bike pump"),
-    "aquarium": ("aquarium filter", "aquarium heater", "gravel", "fish net"),
+    "aquarium": ("aquarium filter", "aquarium heater", "surge protector", "gravel"),
     "litter box": ("cat litter", "litter scoop", "litter mat", "box liners"),
 }
-"""Driver type -> the types that guests add after it, likeliest first. The TV's mount is in home."""
+"""Driver type -> the types that customers add after it, likeliest first. A television, a camera, a
+tent and an aquarium each have one in another category."""
 
 BEST_SELLERS = (
     "dish towel", "aa batteries", "scented candle", "baby wipes", "water bottle", "dog treats",

@@ -1,4 +1,4 @@
-"""What the sample store's guests put in their carts, and in what order."""
+"""What the sample store's customers put in their carts, and in what order."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,7 +14,7 @@ _DRIVER_WEIGHTS = {"stand mixer": 3.0, "television": 2.0}
 
 
 class Picks(NamedTuple):
-    """Products that guests handle. Within a cart, a lower `turn` comes first."""
+    """Products that customers handle. Within a cart, a lower `turn` comes first."""
 
     cart: np.ndarray
     product: np.ndarray
@@ -56,7 +56,7 @@ def fill_carts(count: int, shelves: Shelves) -> pl.DataFrame:
     """One row per product handled: `cart`, `product`, `turn`, and `fate` (kept, removed, seen)."""
     weights = np.array([_DRIVER_WEIGHTS.get(kind, 1.0) for kind in ACCESSORIES])
     errand = shelves.rng.choice(len(weights), count, p=weights / weights.sum())
-    errand[shelves.rng.random(count) < 0.2] = -1  # these guests came for nothing in particular
+    errand[shelves.rng.random(count) < 0.2] = -1  # these customers came for nothing in particular
     parts = list(_impulses(np.arange(count), np.flatnonzero(errand < 0), shelves))
     for number, kind in enumerate(ACCESSORIES):
         parts.extend(_errands(kind, np.flatnonzero(errand == number), shelves))
@@ -65,7 +65,7 @@ def fill_carts(count: int, shelves: Shelves) -> pl.DataFrame:
 
 
 def _errands(kind: str, carts: np.ndarray, shelves: Shelves) -> Iterator[Picks]:
-    """Guests look at a rival, choose a driver, and then add some of its accessories."""
+    """Customers look at a rival, choose a driver, and then add some of its accessories."""
     rng, count = shelves.rng, len(carts)
     drivers = shelves.of_type(kind, count)
     yield Picks(carts, shelves.of_type(kind, count), np.full(count, 0.1), "seen")

@@ -55,7 +55,7 @@ def _visits(scale: float, last_day: date, rng: np.random.Generator) -> pl.DataFr
 
 
 def _events(lines: pl.DataFrame) -> pl.DataFrame:
-    """A guest handles one product a minute, and pays for all that are left at once."""
+    """A customer handles one product a minute, and pays for all that are left at once."""
     fate, start = pl.col("fate"), pl.col("start")
     lines = lines.with_columns(at=start + 60 * pl.int_range(pl.len()).over("cart"))
     steps = {

@@ -23,9 +23,9 @@ def timeline(summary: InputSummary, config: Config, with_labels: bool) -> Timeli
         start, end = 0, config.window_days * DAY
         cutoff = (1 - config.model.later_share) * end
     if not with_labels:
-        return Timeline(start, end)
+        return Timeline(start, end, is_dated=bool(days))
     draws = np.random.default_rng(config.seed).random(summary.products)
-    return Timeline(start, end, int(cutoff), hidden=draws < config.model.hidden_share)
+    return Timeline(start, end, int(cutoff), draws < config.model.hidden_share, bool(days))
 
 
 def choose_holdout(summary: InputSummary, config: Config, seen_until: float) -> int:

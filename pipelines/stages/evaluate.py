@@ -1,22 +1,30 @@
 """The `evaluate` stage: every method, measured on a run's held-out carts."""
 
+from itertools import chain
+
+import numpy as np
 import polars as pl
 from pyspark.sql import functions as F
 
 from pipelines.bundles.rules.model import Rules
 from pipelines.bundles.selection import judge, shown
+from pipelines.config import flatten
+from pipelines.errors import DataError
 from pipelines.evaluation import metrics
 from pipelines.evaluation.charts import ladder_chart, png
-from pipelines.evaluation.outcomes import outcomes
-from pipelines.graphs.nodes import Nodes
+from pipelines.evaluation.metrics import HEADLINE
+from pipelines.evaluation.outcomes import Trial, outcomes
+from pipelines.graphs.pools import Pool
 from pipelines.inputs.event_blocks import EventBlocks
-from pipelines.inputs.load import load_inputs
+from pipelines.inputs.load import Inputs, load_inputs
 from pipelines.progress import say
 from pipelines.publishing.promotion import find_promoted, promoted_files
+from pipelines.ranking.method import ModelFiles
 from pipelines.ranking.methods import METHODS
-from pipelines.spark.arrow import to_polars
+from pipelines.ranking.provenance import misfit
 from pipelines.stages.context import Context
 from pipelines.stages.cutoffs import is_held_out
+from pipelines.stages.fingerprint import fingerprint
 from pipelines.stages.score import reserves_of
 from pipelines.stages.train import fit
 from pipelines.tables import PRODUCTS, RESERVES
@@ -28,16 +36,20 @@ def evaluate(context: Context, run: Run) -> pl.DataFrame:
     warehouse, tracker, own = context.warehouse, context.tracker, run.config.method
     with context.stage("evaluate", run.tracking_id) as logged:
         products = warehouse.read(PRODUCTS, run_id=[run.id]).sort("graph", "product_id")
-        bundles = _ladder(context, run, products)
-        drivers = _measure(context, run, products, bundles)
-        built = products.filter(pl.col("graph").is_in(list(run.graphs)))
-        figures = pl.concat(_figures(name, drivers[name], bundles[name], built) for name in bundles)
+        inputs = load_inputs(context.spark, run.config, run.as_of)
+        with inputs.kept:
+            _require_same(inputs, run)
+            bundles = _ladder(context, run, products)
+            drivers = _measure(inputs, run, products, bundles)
+        figures = pl.concat(
+            _figures(name, drivers[name], bundles[name], products) for name in bundles
+        )
         for method, part, metric, value, low, high in figures.rows():
-            if part == "all" or (metric in ("hits", "beyond_chance") and "." not in part):
+            if part == "all" or (metric in HEADLINE and "." not in part):
                 logged[f"ladder.{method}.{metric}" + ("" if part == "all" else f".{part}")] = value
             if method == own and part == "all":
                 logged |= {metric: value, f"{metric}.low": low, f"{metric}.high": high}
-            elif method == own and (metric in ("hits", "beyond_chance") or "." not in part):
+            elif method == own and (metric in HEADLINE or "." not in part):
                 logged[f"{metric}.{part}"] = value
         tracker.attach(
             run.tracking_id,
@@ -57,10 +69,11 @@ def _ladder(context: Context, run: Run, products: pl.DataFrame) -> dict[str, pl.
     def select(reserves: pl.DataFrame) -> pl.DataFrame:
         return shown(judge(reserves, products, Rules(), config.bundles, run.created.date()))
 
-    def scored(name: str, model: dict[str, bytes] | None = None) -> pl.DataFrame:
+    def scored(name: str, model: ModelFiles | None = None) -> pl.DataFrame:
         method = config.ranker(name)
-        model = model or (fit(context, run, method) if method.periods else {})
-        return select(to_polars(reserves_of(context, run, list(run.graphs), method, model)))
+        method.model = model or (fit(context, run, method) if method.trains_on else {})
+        parts = reserves_of(context, run, list(run.graphs), method)
+        return pl.concat(map(select, chain([RESERVES.schema.to_frame()], parts)))
 
     bundles = {}
     for method in METHODS:
@@ -69,38 +82,47 @@ def _ladder(context: Context, run: Run, products: pl.DataFrame) -> dict[str, pl.
         elif method in config.evaluation.methods:
             bundles[method] = scored(method)
     if promoted := find_promoted(warehouse, context.tracker, config.model_name):
-        if promoted.seen_until <= run.seen_until:
-            bundles[PROMOTED] = scored("seal", promoted_files(warehouse, context.tracker, promoted))
-            context.tracker.tag(run.tracking_id, "compared_with", promoted.version)
+        files = promoted_files(warehouse, context.tracker, promoted)
+        saw_them = (
+            "it was trained on held-out carts" if promoted.seen_until > run.seen_until else None
+        )
+        if reason := misfit(files, flatten(config)) or saw_them:
+            say(f"the promoted model is left out: {reason}")
         else:
-            say("the promoted model is left out: it was trained on held-out carts")
+            bundles[PROMOTED] = scored("seal", files)
+            context.tracker.tag(run.tracking_id, "compared_with", promoted.version)
     return bundles
 
 
+def _require_same(inputs: Inputs, run: Run) -> None:
+    if fingerprint(inputs, inputs.events.checksum()) != run.fingerprint:
+        raise DataError(
+            f"The inputs have changed since run {run.id} read them, so its held-out carts are "
+            "gone. Evaluate again with another --run-id."
+        )
+
+
 def _measure(
-    context: Context, run: Run, known: pl.DataFrame, bundles: dict[str, pl.DataFrame]
+    inputs: Inputs, run: Run, known: pl.DataFrame, bundles: dict[str, pl.DataFrame]
 ) -> dict[str, pl.DataFrame]:
     """Each method's sums per driver. Without a catalog, held-out carts bring new products."""
-    config = run.config
-    inputs = load_inputs(context.spark, config, run.as_of)
-    events, start = inputs.events, run.holdout or 2
+    config, events, start = run.config, inputs.events, run.holdout or 2
     if not run.holdout:
         time = F.when(is_held_out(0, config), start).otherwise(1).cast("long")
         events = EventBlocks.of(events.rows().withColumn("time", time), events.size)
     products = inputs.catalog.join(
         known.select("product_id", "family"), "product_id", "left", maintain_order="left"
+    ).with_columns(scope=pl.when(config.bundles.within_category).then("graph"))
+    untyped = pl.when(pl.col("product_type").is_null()).then(pl.coalesce("family", "product_id"))
+    groups = Pool.by(products, "product_type", untyped).of, Pool.by(products, "scope").of
+    slots = np.stack(
+        [metrics.slots_by_driver(x, products, config.bundles.size) for x in bundles.values()]
     )
-    products = products.with_columns(family=pl.coalesce("family", "product_id"))
-    slots = {
-        name: metrics.slots_by_driver(rows, products, config.bundles.size)
-        for name, rows in bundles.items()
-    }
-    with inputs.kept:
-        sums = outcomes(events, start, Nodes.of(products), slots, config.carts.visit_gap_minutes)
+    sums = outcomes(events, Trial(start, config.carts.visit_gap_minutes, *groups, slots))
     built = pl.col("category").is_in(run.categories)
     return {
-        name: metrics.per_driver(sums, products, i, slots[name]).filter(built)
-        for i, name in enumerate(slots)
+        name: metrics.per_driver(sums, products, i, slots[i]).filter(built)
+        for i, name in enumerate(bundles)
     }
 
 
@@ -112,8 +134,7 @@ def _figures(
         {"part": part, "metric": metric, "value": value}
         for part, rows in parts.items()
         for metric, value in metrics.describe_bundles(
-            bundles.join(rows, "driver_id", "semi"),
-            products.filter(pl.col("category").is_in(rows["category"].unique().implode())),
+            bundles.join(rows, "driver_id", "semi"), products
         ).items()
     ]
     table = pl.concat([metrics.summarise(parts), pl.DataFrame(described)], how="diagonal")

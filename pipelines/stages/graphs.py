@@ -1,27 +1,24 @@
 """The `graphs` stage: from the inputs to the tables `products` and `graphs`."""
 
-import hashlib
 import math
-from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import polars as pl
-from pyspark.sql import functions as F
 
 from pipelines.config import Config, flatten, validate
 from pipelines.errors import UsageError
-from pipelines.graphs.co_cart import CartCounts, co_cart_graphs
-from pipelines.graphs.families import with_substitutes
-from pipelines.graphs.nodes import Period
-from pipelines.graphs.periods import Timeline
-from pipelines.graphs.similar import similar_graphs
-from pipelines.inputs.load import Inputs
+from pipelines.graphs.kinds import Period
 from pipelines.progress import log, say
 from pipelines.publishing.promotion import find_promoted, promoted_files
+from pipelines.ranking.method import ModelFiles
+from pipelines.ranking.provenance import misfit
 from pipelines.stages import cutoffs
 from pipelines.stages.context import Context, Request
+from pipelines.stages.counting import Counting
+from pipelines.stages.fingerprint import fingerprint
 from pipelines.stages.inputs import Accepted, read_inputs
+from pipelines.stages.stored_graphs import counted_kinds
 from pipelines.tables import GRAPHS, PRODUCTS
-from pipelines.warehouse import spark_io
 from pipelines.warehouse.records import Run
 from pipelines.warehouse.retention import mark_started
 from pipelines.warehouse.tracking import Promoted
@@ -41,81 +38,70 @@ def build_graphs(context: Context, request: Request) -> Run:
             context, request, tracking_id, promoted.seen_until if promoted else 0
         )
 
-        reuses = config.method == "seal" and config.model.use_promoted and not request.hold_out
+        model = _usable(context, promoted, config) if not request.hold_out else None
         with context.stage("graphs", tracking_id) as figures:
-            run, counts = _count(
-                context, request, tracking_id, accepted, promoted if reuses else None
-            )
+            run = _count(context, request, tracking_id, accepted, model, figures)
             tracker.tag(tracking_id, "fingerprint", run.fingerprint)
             warehouse.save_run(run)
-            figures |= counts
-            say(f"{counts['carts']:,} carts; building {_names(run.categories)}")
-            if oversized := counts["oversized_carts"]:
-                limit = config.carts.max_products
-                say(f"left out {oversized:,} with over {limit} products (carts.max_products)")
     return run
 
 
+class _Reused(NamedTuple):
+    version: str
+    files: ModelFiles
+
+
+def _usable(context: Context, promoted: Promoted | None, config: Config) -> _Reused | None:
+    if not (promoted and config.method == "seal" and config.model.use_promoted):
+        return None
+    files = promoted_files(context.warehouse, context.tracker, promoted)
+    if reason := misfit(files, flatten(config)):
+        say(f"training a model in place of promoted version {promoted.version}: {reason}")
+        return None
+    return _Reused(promoted.version, files)
+
+
 def _count(
-    context: Context, request: Request, tracking_id: str, accepted: Accepted, model: Promoted | None
-) -> tuple[Run, dict[str, int]]:
+    context: Context,
+    request: Request,
+    tracking_id: str,
+    accepted: Accepted,
+    model: _Reused | None,
+    figures: dict[str, float],
+) -> Run:
     """Write all that the later stages need. With a `model`, the training periods are left out."""
-    config, (inputs, graphs, holdout, forced) = validate(request.given), accepted
-    with_labels = request.hold_out or (Period.LATER in config.ranker().periods and not model)
+    warehouse, config, inputs = context.warehouse, validate(request.given), accepted.inputs
+    others = [*config.evaluation.methods, "seal"] if request.hold_out else []
+    methods = [config.ranker(name) for name in (config.method, *others)]
+    with_labels = not model and any(method.trains_on == Period.EARLIER for method in methods)
     timeline = cutoffs.timeline(inputs.summary, config, with_labels)
-    counts = _write_tables(context, request.run_id, inputs, list(graphs), timeline, config)
+    kinds = counted_kinds(*methods)
+    counting = Counting(context.spark, inputs, list(accepted.graphs), kinds, timeline, config)
+    run_id, where = pl.lit(request.run_id).alias("run_id"), {"run_id": [request.run_id]}
+    warehouse.replace(PRODUCTS, counting.products.with_columns(run_id), "", **where)
+    warehouse.replace(GRAPHS, (rows.with_columns(run_id) for rows in counting.rows()), "", **where)
     if model:  # copied, so that every category is scored by the same one whatever is promoted later
-        context.warehouse.save_model(
-            request.run_id, promoted_files(context.warehouse, context.tracker, model)
-        )
-    end = timeline.end if inputs.summary.rows_per_day else math.inf
+        warehouse.save_model(request.run_id, model.files)
+    end = timeline.end if timeline.is_dated else math.inf
     run = Run(
         id=request.run_id,
         given=request.given,
         settings=config.model_dump(mode="json"),
         as_of=request.as_of,
         inputs=inputs.summary,
-        carts=counts["carts"],
-        fingerprint=_fingerprint(inputs, counts.pop("checksum", 0)),
-        graphs=graphs,
+        carts=counting.counts["carts"],
+        fingerprint=accepted.fingerprint or fingerprint(inputs, counting.counts["checksum"]),
+        graphs=accepted.graphs,
         is_full=not request.categories,
         tracking_id=tracking_id,
         promoted_version=model.version if model else None,
-        holdout=holdout,
-        seen_until=end if holdout is None else holdout,
-        forced=forced,
+        holdout=accepted.holdout,
+        seen_until=end if accepted.holdout is None else accepted.holdout,
+        forced=accepted.forced,
     )
-    return run, counts
-
-
-def _write_tables(
-    context: Context,
-    run_id: str,
-    inputs: Inputs,
-    graphs: list[str],
-    timeline: Timeline,
-    config: Config,
-) -> dict[str, int]:
-    spark, warehouse = context.spark, context.warehouse
-    products = with_substitutes(spark, inputs.catalog, inputs.similar_items)
-    snapshot = products.with_columns(run_id=pl.lit(run_id))
-    seen = spark.sparkContext.accumulator({}, CartCounts())
-    # The first Delta write spends seconds loading classes, so the counting starts meanwhile.
-    with ThreadPoolExecutor(1) as background, inputs.kept:
-        saving = background.submit(
-            spark_io.replace, spark, warehouse, PRODUCTS, snapshot, run_id=[run_id]
-        )
-        rows = co_cart_graphs(
-            inputs.events, products, graphs, timeline, config.carts, config.graphs, seen
-        )
-        if count := config.graphs.similar_items:
-            built = products.filter(pl.col("graph").is_in(graphs))
-            rows = rows.unionByName(similar_graphs(spark, built, inputs.similar_items, count))
-        spark_io.replace(
-            spark, warehouse, GRAPHS, rows.withColumn("run_id", F.lit(run_id)), run_id=[run_id]
-        )
-        saving.result()
-    return CartCounts.total(seen)
+    figures |= {name: count for name, count in counting.counts.items() if name != "checksum"}
+    say(f"{run.carts:,} carts; building {_names(run.categories)}", *counting.notes)
+    return run
 
 
 def _same_run(run: Run, request: Request) -> Run:
@@ -133,13 +119,6 @@ def _same_run(run: Run, request: Request) -> Run:
         )
     log.info(f"Run {run.id} has its graphs already.")
     return run
-
-
-def _fingerprint(inputs: Inputs, checksum_of_events: int) -> str:
-    digest = hashlib.sha256(str(checksum_of_events % 2**64).encode())
-    for table in (inputs.catalog, inputs.similar_items):
-        digest.update(b"" if table is None else table.write_csv().encode())
-    return digest.hexdigest()[:16]
 
 
 def _names(categories: list[str]) -> str:

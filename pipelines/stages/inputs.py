@@ -12,6 +12,7 @@ from pipelines.inputs.load import Inputs, load_inputs
 from pipelines.progress import say
 from pipelines.stages import cutoffs
 from pipelines.stages.context import Context, Request
+from pipelines.stages.fingerprint import fingerprint
 
 
 class Accepted(NamedTuple):
@@ -21,13 +22,15 @@ class Accepted(NamedTuple):
     graphs: dict[str, list[str]]
     holdout: int | None
     forced: list[str]
+    fingerprint: str | None
+    """With a holdout: that of all the inputs, which the evaluation must find again."""
 
 
 def read_inputs(
     context: Context, request: Request, tracking_id: str, seen_until: float
 ) -> Accepted:
     """`seen_until` is the promoted model's: a holdout begins no earlier, if it can."""
-    config, holdout = validate(request.given), None
+    config, holdout, whole = validate(request.given), None, None
     with context.stage("inputs", tracking_id) as figures:
         inputs, forced = accept_inputs(context, request, tracking_id)
         graphs = _graphs_asked_for(inputs.catalog, request.categories)
@@ -35,13 +38,14 @@ def read_inputs(
         if request.hold_out:
             holdout = cutoffs.choose_holdout(inputs.summary, config, seen_until)
             earlier = ~cutoffs.is_held_out(holdout, config)
+            whole = fingerprint(inputs, inputs.events.checksum())
             inputs.kept.close()
             inputs = load_inputs(context.spark, config, request.as_of, earlier)
             say(f"holding out carts, which leaves {inputs.summary.kept:,} rows to build from")
         summary = inputs.summary
         figures |= {"rows.kept": summary.kept, "products": summary.products}
         figures |= {f"rows.dropped.{reason}": rows for reason, rows in summary.dropped.items()}
-    return Accepted(inputs, graphs, holdout, forced)
+    return Accepted(inputs, graphs, holdout, forced, whole)
 
 
 def accept_inputs(

@@ -1,19 +1,18 @@
 """The `score` stage: from `graphs` and the run's model to `reserves`."""
 
-from contextlib import nullcontext
+from collections.abc import Iterator
 
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+import polars as pl
 
 from pipelines.categories import pick_categories
 from pipelines.errors import UsageError
-from pipelines.graphs.nodes import Period
+from pipelines.graphs.kinds import Period
 from pipelines.progress import say
-from pipelines.ranking.method import Method, ModelFiles
+from pipelines.ranking.method import Method
 from pipelines.ranking.scoring import score_graphs
 from pipelines.stages.context import Context
-from pipelines.tables import GRAPHS, PRODUCTS, RESERVES
-from pipelines.warehouse import spark_io
+from pipelines.stages.stored_graphs import StoredGraphs
+from pipelines.tables import RESERVES
 from pipelines.warehouse.records import Run
 
 
@@ -23,29 +22,22 @@ def score(context: Context, run: Run, categories: list[str]) -> None:
     asked = run.graphs_of(pick_categories(categories, run.categories))
     if not (graphs := sorted(set(asked) - warehouse.scored_graphs(run))):
         return
-    model = warehouse.model(run.id) if method.periods else {}
-    if model is None:
+    if (model := warehouse.model(run.id) if method.trains_on else {}) is None:
         raise UsageError(
             f"Run {run.id} has no model yet. Run `gotogether train --run-id {run.id}` first."
         )
     with context.stage("score", run.tracking_id):
-        rows = reserves_of(context, run, graphs, method, model).withColumn("run_id", F.lit(run.id))
-        shares_the_run = len(graphs) < len(run.graphs)  # so other processes may be scoring the rest
-        with spark_io.computed(rows) if shares_the_run else nullcontext():
-            spark_io.replace(
-                context.spark, warehouse, RESERVES, rows, run_id=[run.id], graph=graphs
-            )
+        method.model = model
+        rows = reserves_of(context, run, graphs, method)
+        warehouse.replace(RESERVES, rows, run_id=[run.id], graph=graphs)
         warehouse.mark_scored(run, graphs)
-        say(f"ranked by {method.name if model or not method.periods else 'padded'}")
+        say(f"ranked by {method.name if model or not method.trains_on else 'padded'}")
 
 
 def reserves_of(
-    context: Context, run: Run, graphs: list[str], method: Method, model: ModelFiles
-) -> DataFrame:
-    where = {"run_id": [run.id], "graph": graphs}
-    products = context.warehouse.read(PRODUCTS, None, **where).sort("graph", "product_id")
-    rows = spark_io.read(
-        context.spark, context.warehouse, GRAPHS, period=[Period.CURRENT.value], **where
-    )
-    method.model, ratio = model, run.config.bundles.max_price_ratio
-    return score_graphs(rows.drop("run_id", "period"), products, method, ratio)
+    context: Context, run: Run, graphs: list[str], method: Method
+) -> Iterator[pl.DataFrame]:
+    stored = StoredGraphs(context.warehouse, run)
+    estimates = stored.estimates(Period.CURRENT, method)
+    for rows in score_graphs(context.spark, estimates, stored.products, graphs, method):
+        yield RESERVES.conform(rows.with_columns(run_id=pl.lit(run.id)))

@@ -1,21 +1,18 @@
 """The `train` stage: give the run its model, unless it uses the promoted one."""
 
-from itertools import chain
-
-from pipelines.graphs.nodes import Kind
-from pipelines.graphs.numbering import by_graph
+from pipelines.config import flatten
+from pipelines.graphs.kinds import Period
 from pipelines.progress import say
-from pipelines.ranking.examples import Graphs
 from pipelines.ranking.method import Method, ModelFiles
+from pipelines.ranking.provenance import stamped
 from pipelines.stages.context import Context
-from pipelines.tables import GRAPHS, PRODUCTS
+from pipelines.stages.stored_graphs import StoredGraphs
 from pipelines.warehouse.records import Run
-from pipelines.warehouse.store import Warehouse
 
 
 def train(context: Context, run: Run) -> None:
     warehouse, method = context.warehouse, run.config.ranker()
-    if not method.periods:
+    if not method.trains_on:
         return
     with context.stage("train", run.tracking_id), warehouse.root.lock(f"run-{run.id}"):
         if run.promoted_version:
@@ -29,8 +26,10 @@ def train(context: Context, run: Run) -> None:
 
 def fit(context: Context, run: Run, method: Method) -> ModelFiles:
     """Train on the driver, which holds the graphs and a bounded sample of links."""
-    enough, name = run.carts >= run.config.model.min_carts, method.name
-    trained = enough and method.train(_graphs(context.warehouse, run, method), run.config.seed)
+    graphs, name, trained = StoredGraphs(context.warehouse, run), method.name, None
+    if method.trains_on and run.carts >= run.config.model.min_carts:
+        later = graphs.labels() if method.trains_on == Period.EARLIER else None
+        trained = method.train(graphs.estimates(method.trains_on, method), later, run.config.seed)
     if not trained:
         say("too few later carts to learn from: ranking by the padded graph")
         return {}
@@ -43,16 +42,4 @@ def fit(context: Context, run: Run, method: Method) -> ModelFiles:
         f"{name}: {trained.links:,} links; "
         f"validation loss {first:.4f} to {best:.4f} at epoch {epoch}"
     )
-    return trained.files
-
-
-def _graphs(warehouse: Warehouse, run: Run, method: Method) -> Graphs:
-    products = warehouse.read(PRODUCTS, run_id=[run.id], graph=list(run.graphs))
-    counted = [kind.value for kind in Kind if kind != Kind.SIMILAR]
-    periods = list(method.periods)
-    batches = chain(
-        warehouse.stream(GRAPHS, run_id=[run.id], period=periods, kind=counted),
-        warehouse.stream(GRAPHS, run_id=[run.id], kind=[Kind.SIMILAR.value]),
-    )
-    graphs = by_graph(batches, products.sort("graph", "product_id"))
-    return [(*graph, run.config.bundles.max_price_ratio) for graph in graphs]
+    return stamped(trained.files, flatten(run.settings))

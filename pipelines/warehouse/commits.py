@@ -7,6 +7,7 @@ after categories, and fail on a long name.
 import io
 import json
 import time
+from collections.abc import Iterable
 from uuid import uuid4
 
 import polars as pl
@@ -24,18 +25,27 @@ TABLE_PROPERTIES = {
 }
 
 
+def write_files(
+    folder: Folder, table: Table, parts: Iterable[pl.DataFrame], where: dict[str, list[str]]
+) -> list[AddAction]:
+    """Data files that no reader sees until they are committed. One part is in memory at a time."""
+    files = []
+    for rows in map(table.conform, parts):
+        if not all(rows[column].is_in(values).all() for column, values in where.items()):
+            raise ValueError(f"Some rows for {table.name} lie outside the partitions {where}.")
+        files += [_write_file(folder, table, part) for _, part in rows.group_by(table.partitions)]
+    return files
+
+
 def replace_partitions(
     folder: Folder,
     delta: DeltaTable | None,
     table: Table,
-    rows: pl.DataFrame,
+    files: list[AddAction],
     note: str,
     where: dict[str, list[str]],
 ) -> None:
     """`delta` is the table in `folder`, if there is one yet."""
-    if not all(rows[column].is_in(values).all() for column, values in where.items()):
-        raise ValueError(f"Some rows for {table.name} lie outside the partitions {where}.")
-    files = [_write_file(folder, table, part) for _, part in rows.group_by(table.partitions)]
     schema, partitions = Schema.from_arrow(table.arrow_schema()), list(table.partitions)
     properties = CommitProperties(custom_metadata={"userMetadata": note})
     if not delta:

@@ -4,12 +4,11 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 from uuid import uuid4
 
 import polars as pl
-import pyarrow as pa
 import pyarrow.compute as pc
 from deltalake import DeltaTable
 from deltalake.exceptions import TableNotFoundError
@@ -20,7 +19,7 @@ from pipelines.bundles.rules.model import Rules
 from pipelines.errors import UsageError
 from pipelines.progress import say
 from pipelines.tables import BUNDLES, Table
-from pipelines.warehouse.commits import replace_partitions
+from pipelines.warehouse.commits import replace_partitions, write_files
 from pipelines.warehouse.files import Folder
 from pipelines.warehouse.migrations import (
     FORMAT_VERSION,
@@ -196,17 +195,20 @@ class Warehouse:
             return table.schema.to_frame()
         return table.conform(pl.DataFrame(_scan(delta, where).to_table()))
 
-    def replace(self, table: Table, rows: pl.DataFrame, note: str = "", **where: list[str]) -> None:
+    def replace(
+        self,
+        table: Table,
+        rows: pl.DataFrame | Iterable[pl.DataFrame],
+        note: str = "",
+        **where: list[str],
+    ) -> None:
         """Replace the partitions named by `where`, in one commit that carries `note`."""
-        with self.root.lock(table.name):
-            folder, delta = self.root / table.name, self.delta(table)
-            replace_partitions(folder, delta, table, table.conform(rows), note, where)
-
-    def stream(self, table: Table, **where: list[str]) -> Iterator[pa.RecordBatch]:
-        """As `read`, a few rows at a time."""
-        if delta := self.delta(table):
-            little = {"batch_size": 20_000, "batch_readahead": 2, "fragment_readahead": 1}
-            yield from _scan(delta, where, **little).to_batches()
+        folder = self.root / table.name
+        files = write_files(
+            folder, table, [rows] if isinstance(rows, pl.DataFrame) else rows, where
+        )
+        with self.root.lock(table.name):  # on a local disk, two commits can overwrite each other
+            replace_partitions(folder, self.delta(table), table, files, note, where)
 
     def publishes(self) -> Iterator[tuple[int, Publish]]:
         """Each publish with its version of `bundles`, newest first."""

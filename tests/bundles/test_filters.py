@@ -87,7 +87,7 @@ def test_evidence_gives_habit_and_dates_and_only_a_brand_that_exists():
         "customers' other carts predict (2030-01-01 to 2030-02-01)"
     )
     assert "this brand" in evidence(offer, str, {"brand": "Acme"})
-    for origin in ("similar", "two_hop", "kind", "titles", "taste", "best_seller"):
+    for origin in ("similar", "two_hop", "article", "titles", "taste", "best_seller"):
         assert evidence(offer | {"origin": origin}, str).startswith("predicted: ")
 
 

@@ -44,6 +44,12 @@ def test_a_mixer_that_never_sold_gets_them_too_as_predictions(typed):
     assert set(bundle["source"]) == {"predicted"}
 
 
+def test_go_togethers_come_from_other_categories_too(typed):
+    for driver, partner in (("television", "tv wall mount"), ("aquarium", "surge protector")):
+        bundles = typed.filter(driver_type=driver)
+        assert (bundles["product_type"] == partner).sum() > 0.9 * bundles["driver_id"].n_unique()
+
+
 def test_every_product_has_a_bundle_drawn_from_its_reserves(built, live):
     now = live(built)
     reserves = now.warehouse.read(RESERVES)
@@ -69,7 +75,11 @@ def test_mlflow_has_the_settings_figures_and_model(built):
         "bundles.slots",
         "seal.validation_loss",
     } <= set(run.data.metrics)
-    assert set(tracker.model_files(run.info.run_id)) == {"model.json", "weights.safetensors"}
+    assert set(tracker.model_files(run.info.run_id)) == {
+        "model.json",
+        "weights.safetensors",
+        "trained_with.json",
+    }
 
 
 def test_the_stages_one_by_one_give_the_same_bundles_as_build(gotogether, built, live, tmp_path):
@@ -123,13 +133,20 @@ def test_odd_shops_groups_robots_and_huge_carts(gotogether, new_shop, live, tmp_
     shop.buy("another buyer", 1, bulk)
 
     result = gotogether(
-        "build", *shop.flags(), "--set", "category_groups.living=[electronics, home]"
+        "build",
+        *shop.flags(),
+        "--set=category_groups.living=[electronics, home]",
+        "--set=bundles.within_category=true",
     )
     assert result.code == 0, result.err
     assert "left out 2 with over 150 products" in result.out
-    assert "no bundles in bulk, lonely, robotic, unsold" in result.out
+    assert "burst" not in result.out
+    assert all(f"no bundles in {x}." in result.out for x in ("bulk, unsold", "lonely", "robotic"))
     now = live(shop.warehouse)
     assert len(now.bundles(category=[odd])) > 100
+    graph_of = dict(now.products.select("product_id", "graph").rows())
+    pairs = now.bundles().select("driver_id", "product_id").rows()
+    assert all(graph_of[driver] == graph_of[product] for driver, product in pairs)
     television = now.bundles(driver_id=[NEVER_SOLD["television"]])
     assert set(television["category"]) == {"electronics"}
     assert "tv wall mount" in now.products.join(television, "product_id", "semi")["product_type"]

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import seal
 from pipelines.ranking.methods import METHODS
 from pipelines.tables import RUN_TABLES
 from pipelines.warehouse.store import Warehouse
@@ -76,30 +77,39 @@ def test_a_worse_model_is_not_promoted_and_compare_says_why(gotogether, evaluate
 
     assert "Promoted as version 1" in run("promote", "--run-id=a").out
     assert "already" in run("promote", "--run-id=a").out
-    blind = ["graphs.similar_items=0", "graphs.min_customers=40", "evaluation.methods=[]"]
-    assert (
-        run(
-            "evaluate",
-            "--run-id=b",
-            *(f"--set={x}" for x in blind),
-            "--set=model.training.learning_rate=1e-9",
-        ).code
-        == 0
-    )
+    assert run("train", "--hold-out", "--run-id=b", "--set=evaluation.methods=[]").code == 0
+    spoiled = seal.load(folder := evaluated[0].warehouse / "runs/b/model")
+    spoiled.readout.lins[-1].weight.data *= -30
+    seal.save(spoiled, folder)
+    assert run("evaluate", "--run-id=b").code == 0
     assert "Kept version 1" in run("promote", "--run-id=b").out
 
     compared = run("compare", "a", "b").out
-    assert "graphs.min_customers: 2 -> 40" in compared
+    assert "evaluation.methods: [" in compared
     assert "beyond noise" in next(
-        line for line in compared.splitlines() if line.startswith("  beyond_chance ")
+        line for line in compared.splitlines() if line.startswith("  beyond_habit ")
     )
     assert "changed. The most:" in compared
     assert "different data" not in compared
 
-    assert run("train", "--run-id=c", "--set=model.use_promoted=false").code == 0
+    other_graphs = run("train", "--run-id=c", "--set=graphs.taste_dimensions=0").out
+    assert "version 1: it was trained with graphs.taste_dimensions=32, not 0" in other_graphs
     assert "different data" in run("compare", "a", "c").out
     assert "neither model has seen" in run("promote", "--run-id=c").err
     assert "Promoted as version 2" in run("promote", "--run-id=c", "--force").out
+
+
+def test_inputs_that_changed_after_the_holdout_was_chosen_are_refused(
+    gotogether, new_shop, tmp_path
+):
+    shop, run = (
+        new_shop(tmp_path),
+        ["--run-id=a", "--set=method=co_cart", "--set=evaluation.methods=[]"],
+    )
+    assert gotogether("train", *shop.flags(), "--hold-out", *run).code == 0
+    shop.events = shop.events.head(-5)
+    result = gotogether("evaluate", *shop.flags(), *run)
+    assert (result.code, "inputs have changed" in result.err) == (3, True)
 
 
 def test_events_without_dates_or_a_catalog_are_split_at_random(gotogether, new_shop, tmp_path):

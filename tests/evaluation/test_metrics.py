@@ -3,51 +3,43 @@ import polars as pl
 import pytest
 
 from pipelines.evaluation import metrics
-from pipelines.evaluation.outcomes import outcomes
-from pipelines.graphs.nodes import Nodes
+from pipelines.evaluation.outcomes import Trial, outcomes
 from pipelines.inputs.event_blocks import EventBlocks
+from tests.small_shops import catalog_of, to_rows
 
 
 def test_figures_of_carts_worked_by_hand(spark):
-    carts = [
-        (1, 1, [0]),
-        (1, 9, [0, 1]),
-        (2, 9, [0, 3, 2]),
-        (3, 9, [1, 0]),
-    ]  # customer, time, items
-    rows = [
-        (who, i + 1, item, time, at, 2)
-        for i, (who, time, items) in enumerate(carts)
-        for at, item in enumerate(items)
-    ]
+    carts = [(1, [0], 1), (1, [0, 1], 9), (2, [3, 1], 1), (2, [0, 3, 2], 9), (3, [1, 0], 9)]
+    rows = [(*row, 2) for row in to_rows(carts)]
     events = spark.createDataFrame(
         rows, "customer long, cart long, item int, time long, position int, kind byte"
     )
-    ids = list("abcd")
-    products = pl.DataFrame({"product_id": ids, "product_type": ids, "category": "c", "graph": "c"})
-    nodes = Nodes(*(np.array(x, np.int32) for x in ([0] * 4, range(4), range(4))))
-    bundles = pl.DataFrame({"driver_id": ["a", "a"], "rank": [1, 2], "product_id": ["b", "c"]})
+    products = catalog_of("abcd").with_columns(scope=None)
+    bundles = pl.DataFrame({"driver_id": "0000", "rank": [1, 2], "product_id": ["0001", "0002"]})
     slots = metrics.slots_by_driver(bundles, products, 4)
+    trial = Trial(9, 30.0, np.arange(4), np.zeros(4, int), slots[None])
 
-    drivers = metrics.per_driver(
-        outcomes(EventBlocks.of(events, len(rows)), 9, nodes, {"m": slots}, 30), products, 0, slots
-    )
-    figures = metrics.summarise(metrics.parts_of(drivers))
-    # Only `a` has a history. Customer 1 had bought it, so it has two views, of which one is
-    # followed by d and c. Lines that precede another: b 1, d 1, c 2, a 1.
-    assert dict(figures.filter(part="tail").select("metric", "value").rows()) == pytest.approx(
+    sums = outcomes(EventBlocks.of(events, len(rows)), trial)
+    drivers = metrics.per_driver(sums, products, 0, slots)
+    figures = metrics.summarise({"a": drivers.head(1), "all": drivers})
+    # Customer 1 had bought a, so it has two adds, of which customer 2's is followed by d and c.
+    # Later lines that precede another: b 1, d 1, c 2, a 1. In customer 2's other cart, only b
+    # follows anything, so habit expects b for both of the lines after a.
+    assert dict(figures.filter(part="a").select("metric", "value").rows()) == pytest.approx(
         {
             "hits": 50,
             "beyond_chance": 100 * (1 - 2 * 3 / 5) / 2,
+            "beyond_habit": 100 * (1 - 2) / 2,
             "hit_rate": 50,
             "recall": 50,
             "ndcg": 100 * (1 / np.log2(3)) / (1 + 1 / np.log2(3)),
             "filled": 100 * 2 / 3,
             "covered": 100,
             "best_seller_share": 0,
-        }
+        },
+        rel=1e-3,
     )
-    assert figures.filter(part="all", metric="hits")["value"].item() == pytest.approx(100 / 6)
+    assert figures.filter(part="all", metric="hits")["value"].item() == pytest.approx(100 / 5)
 
 
 def test_intervals_hold_the_true_rate_about_as_often_as_they_claim():
@@ -58,7 +50,7 @@ def test_intervals_hold_the_true_rate_about_as_often_as_they_claim():
 
 def test_pairing_finds_a_small_steady_gain():
     hits = np.random.default_rng(0).exponential(10, 1000)
-    first = pl.DataFrame({"driver_id": range(1000), "hits": hits, "views": 100})
+    first = pl.DataFrame({"driver_id": range(1000), "hits": hits, "adds": 100})
     gain, low, _ = metrics.difference(
         first, first.with_columns(pl.col("hits") * 1.01).reverse(), "hits"
     )

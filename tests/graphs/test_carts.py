@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pipelines.graphs.carts import first_time, neighbours, to_carts
 from pipelines.inputs.event_kinds import EventKind
 
-VIEW, ADD, PURCHASE, REMOVE = EventKind
+VIEW, ADD, PURCHASE, REMOVE, _ = EventKind
 MINUTE = 60_000
 
 
@@ -77,3 +77,4 @@ def test_the_order_of_rows_is_never_cart_order(events, rows, random):
     first, second = (to_carts(events(x), 30) for x in (rows, random.sample(rows, len(rows))))
     assert steps(first.bought) == steps(second.bought)
     assert steps(first.viewed) == steps(second.viewed)
+    assert first.bought.item.tolist() == second.bought.item.tolist()

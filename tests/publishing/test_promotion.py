@@ -3,10 +3,11 @@ import shutil
 from mlflow import MlflowClient
 
 from pipelines.publishing.promotion import find_promoted, promoted_files
+from pipelines.ranking.provenance import stamped
 from pipelines.warehouse.store import Warehouse
 from pipelines.warehouse.tracking import Tracker
 
-FILES = {"weights": b"1"}
+FILES = stamped({"weights": b"1"}, {})
 
 
 def test_a_lost_database_gets_the_promoted_model_back_and_a_removed_alias_does_not(store, caplog):

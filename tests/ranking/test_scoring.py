@@ -1,31 +1,31 @@
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.ranking.reserves import blocks
-from pipelines.ranking.scoring import assigned_device, share_out
+from pipelines.graphs.pools import Pool
+from pipelines.ranking.scoring import blocks, share_out
+from pipelines.spark.arrow import assigned_device
 
 
-@given(st.lists(st.integers(1, 50_000), min_size=1, max_size=12), st.integers(1, 16))
-def test_every_driver_is_scored_once(sizes, tasks):
-    sizes = {f"g{i}": size for i, size in enumerate(sizes)}
-    pieces = share_out(sizes, tasks)
-    for graph, size in sizes.items():
-        own = [piece for piece in pieces if piece.graph == graph]
-        drivers = [
-            d
-            for piece in own
-            for block in blocks(size)[piece.part :: piece.parts]
-            for d in block[[0, -1]]
-        ]
-        assert sorted(drivers) == [d for block in blocks(size) for d in block[[0, -1]]]
-        assert len({piece.task for piece in own}) == len(own)
-        assert sum(map(len, blocks(size))) == size
+def graphs(sizes):
+    return Pool(np.repeat(np.arange(len(sizes)), sizes), np.cumsum([0, *sizes[:-1]]))
 
 
-def test_the_largest_graph_is_spread_and_small_ones_share_tasks():
-    pieces = share_out({"large": 5_000} | {f"small{i}": 100 for i in range(400)}, tasks=2)
-    assert {piece.task for piece in pieces if piece.graph == "large"} == {0, 1}
-    assert len(pieces) == 402
+@given(st.lists(st.integers(1, 20_000), min_size=1, max_size=8), st.integers(1, 16))
+def test_every_wanted_driver_is_scored_once_in_a_block_of_one_graph(sizes, tasks):
+    pool = graphs(sizes)
+    wanted = pool.of % 2 == 0
+    shared = share_out(blocks(pool, wanted), tasks)
+    work = [block for own in shared for block in own]
+    assert np.array_equal(np.concatenate(work), np.flatnonzero(wanted))
+    assert all(pool.of[block[0]] == pool.of[block[-1]] for block in work)
+    assert len(shared) <= tasks
+
+
+def test_a_large_graph_is_spread_over_the_tasks():
+    pool = graphs([50_000, 100, 100])
+    first, second = (sum(map(len, own)) for own in share_out(blocks(pool, pool.of >= 0), 2))
+    assert abs(first - second) < 5_000
 
 
 def test_outside_a_task_the_device_is_the_configured_one():

@@ -2,7 +2,6 @@ import polars as pl
 import pytest
 
 from pipelines.tables import BUNDLES, PRODUCTS, Table
-from pipelines.warehouse import spark_io
 from pipelines.warehouse.store import Warehouse
 
 ODD = ["it's", "x/y=z%20", "é 日本" * 40, "..", "a\\b\n", "q?#*:", "null", "a, b", "007"]
@@ -58,7 +57,7 @@ def test_spark_reads_what_was_written(spark, tmp_path):
     warehouse = Warehouse(str(tmp_path))
     warehouse.replace(OLD, rows(ODD, 1), category=ODD)
     warehouse.replace(BUNDLES, rows(ODD[:1], 2), category=ODD[:1])
-    found = spark_io.read(spark, warehouse, BUNDLES, category=ODD).collect()
+    found = spark.read.load(warehouse.path(BUNDLES), "delta").collect()
     assert {row.category: row.rank for row in found} == held(warehouse)
     warehouse.replace(PRODUCTS, pl.DataFrame({"run_id": ["r"], "fits": [["a"]]}), run_id=["r"])
-    assert spark_io.read(spark, warehouse, PRODUCTS, run_id=["r"]).first().fits == ["a"]
+    assert spark.read.load(warehouse.path(PRODUCTS), "delta").first().fits == ["a"]

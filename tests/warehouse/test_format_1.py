@@ -11,8 +11,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import seal
 from pipelines.publishing.live import Live
-from pipelines.tables import BUNDLES, RESERVES
+from pipelines.tables import BUNDLES, GRAPHS
 from pipelines.warehouse.store import Warehouse
 
 BLOCKED = "KITCHEN-0017"
@@ -57,18 +58,19 @@ def test_it_obeys_a_block_and_rolls_back_under_the_settings_that_it_had(run, sto
     assert set(Live(stored).bundles()["run_id"]) == {"first"}
 
 
-def test_its_graphs_and_model_give_the_scores_that_they_gave(run, stored):
-    run("score", "--run-id=unfinished")
-    then, now = (stored.read(RESERVES, run_id=[id]) for id in ("second", "unfinished"))
-    both = then.join(now, ["driver_id", "product_id"])
-    assert len(both) > 0.999 * len(then) > 1000  # rounding may swap a driver's last reserve
-    assert both["score_right"].to_list() == pytest.approx(both["score"].to_list(), abs=1e-5)
+def test_its_model_loads_and_its_unfinished_run_says_to_build_again(gotogether, stored):
+    assert "taste_dot" in seal.load(f"{stored.uri}/runs/first/model").pair_features
+    assert len(stored.read(GRAPHS, run_id=["unfinished"])) > 100
+    result = gotogether("score", "--run-id=unfinished", "--warehouse", stored.uri)
+    assert (result.code, "Build again" in result.err) == (2, True)
 
 
-def test_it_rolls_back_and_builds_with_its_promoted_model_and_its_block(run, stored):
+def test_it_rolls_back_and_builds_with_a_new_model_and_its_block(run, stored):
     run("rollback")
     assert Live(stored).publish.live == {"kitchen": "first"}
-    assert "using version 1" in run("build", "--category=kitchen", "--run-id=upgraded")
+    built = run("build", "--category=kitchen", "--run-id=upgraded")
+    assert "in place of promoted version 1: it needs features" in built
+    assert "Promoted as version 2" in run("promote", "--run-id=upgraded")
     assert Live(stored).publish.live == {"kitchen": "upgraded"}
     assert Live(stored).bundles(product_id=[BLOCKED]).is_empty()
     run("unblock", BLOCKED)

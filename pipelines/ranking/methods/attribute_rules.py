@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 from pydantic import PositiveFloat
 
+from pipelines.graphs.kinds import Kind
 from pipelines.ranking.method import Method
 from pipelines.settings import Settings
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from pipelines.ranking.candidates import Candidates
-    from pipelines.ranking.evidence import Evidence
+    from pipelines.ranking.candidates import Pairs
+    from pipelines.ranking.estimates import Estimates
 
 
 class AttributeRulesConfig(Settings):
@@ -25,10 +26,12 @@ class AttributeRulesConfig(Settings):
 
 class AttributeRules(Method):
     rung = 20
+    reads = Kind.BRAND, Kind.TYPE
+    otherwise = "type"
     section = "attribute_rules", AttributeRulesConfig()
 
-    def rank(self, evidence: Evidence, drivers: np.ndarray) -> tuple[Candidates, np.ndarray]:
-        carts = evidence.carts_of("brand")
-        weight = carts / (carts + self.settings.brand_prior)
-        blend = evidence.mix(brand=weight, type=1 - weight)
-        return evidence.search(drivers, blend, self.ranking.candidates)
+    def rank(self, estimates: Estimates, drivers: np.ndarray) -> tuple[Pairs, np.ndarray]:
+        pairs = estimates.candidates.along(self.reads, drivers)
+        adds = estimates.level(Kind.BRAND).adds[pairs.driver]
+        of_brand, of_type = (estimates.rate(kind, pairs) for kind in self.reads)
+        return pairs, of_type + adds / (adds + self.settings.brand_prior) * (of_brand - of_type)

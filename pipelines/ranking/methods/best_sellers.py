@@ -9,13 +9,14 @@ from pipelines.ranking.method import Method
 if TYPE_CHECKING:
     import numpy as np
 
-    from pipelines.ranking.candidates import Candidates
-    from pipelines.ranking.evidence import Evidence
+    from pipelines.ranking.candidates import Pairs
+    from pipelines.ranking.estimates import Estimates
 
 
 class BestSellers(Method):
     rung = 10
+    otherwise = "best_seller"
 
-    def rank(self, evidence: Evidence, drivers: np.ndarray) -> tuple[Candidates, np.ndarray]:
-        blend = evidence.mix(best_seller=evidence.lines_after)
-        return evidence.search(drivers, blend, self.ranking.candidates)
+    def rank(self, estimates: Estimates, drivers: np.ndarray) -> tuple[Pairs, np.ndarray]:
+        pairs = estimates.candidates.best_sellers(drivers)
+        return pairs, estimates.chance(pairs)

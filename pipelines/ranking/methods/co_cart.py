@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pipelines.graphs.kinds import Kind
 from pipelines.ranking.method import Method
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from pipelines.ranking.candidates import Candidates
-    from pipelines.ranking.evidence import Evidence
+    from pipelines.ranking.candidates import Pairs
+    from pipelines.ranking.estimates import Estimates
 
 
 class CoCart(Method):
     rung = 30
+    reads = (Kind.CO_CART,)
 
-    def rank(self, evidence: Evidence, drivers: np.ndarray) -> tuple[Candidates, np.ndarray]:
-        return evidence.search(drivers, evidence.mix(co_cart=1), self.ranking.candidates)
+    def rank(self, estimates: Estimates, drivers: np.ndarray) -> tuple[Pairs, np.ndarray]:
+        pairs = estimates.candidates.along(self.reads, drivers)
+        return pairs, estimates.rate(Kind.CO_CART, pairs)

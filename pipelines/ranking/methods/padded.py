@@ -1,21 +1,31 @@
-"""The driver's own edges, backed off to its similar items, brand and type."""
+"""The driver's own edges, backed off to its similar items, its article and its type."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pipelines.graphs.kinds import Kind
 from pipelines.ranking.method import Method
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from pipelines.ranking.candidates import Candidates
-    from pipelines.ranking.evidence import Evidence
+    from pipelines.ranking.candidates import Pairs
+    from pipelines.ranking.estimates import Estimates
 
 
 class Padded(Method):
     rung = 40
+    reads = (
+        Kind.CO_CART,
+        Kind.SIMILAR,
+        Kind.ARTICLE,
+        Kind.ARTICLE_PAIR,
+        Kind.TYPE,
+        Kind.TITLES,
+        Kind.CATEGORY,
+    )
 
-    def rank(self, evidence: Evidence, drivers: np.ndarray) -> tuple[Candidates, np.ndarray]:
-        blend = evidence.smoothed(self.ranking.chance_share)
-        return evidence.search(drivers, blend, self.ranking.candidates, forwards=True)
+    def rank(self, estimates: Estimates, drivers: np.ndarray) -> tuple[Pairs, np.ndarray]:
+        pairs = estimates.shortlist(drivers, self.ranking)
+        return pairs, estimates.smoothed(pairs, estimates.counts(pairs)).score(self.ranking)

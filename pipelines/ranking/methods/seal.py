@@ -2,43 +2,50 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
+import numpy as np
+
+from pipelines.graphs.kinds import Period
 from pipelines.ranking.config import ModelConfig
 from pipelines.ranking.method import Trained
 from pipelines.ranking.methods.padded import Padded
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from pipelines.ranking.candidates import Candidates
-    from pipelines.ranking.evidence import Evidence
-    from pipelines.ranking.examples import Graphs
+    from pipelines.graphs.edges import Counted
+    from pipelines.ranking.candidates import Pairs
+    from pipelines.ranking.estimates import Estimates, Rates
     from pipelines.ranking.model import Scorer
 
 
+_MAX_LOG_FACTOR = 10
+
+
 class Seal(Padded):
-    """Without a model it ranks as the padded graph does."""
+    """The model corrects the counts and does not replace them, so without one this is `padded`."""
 
     rung = 60
     section = "model", ModelConfig()
-    periods: ClassVar[tuple[str, ...]] = "earlier", "later"
+    trains_on = Period.EARLIER
+    _scorer: Scorer | None = None
 
-    def train(self, graphs: Graphs, seed: int) -> Trained | None:
-        from pipelines.ranking import examples, model
+    def train(self, estimates: Estimates, later: Counted | None, seed: int) -> Trained | None:
+        from pipelines.ranking import examples, loss, model
 
-        parts = examples.later_carts(graphs, self.ranking, self.settings, seed)
-        return model.train(parts, True, self.settings, seed)
+        assert later
+        parts = examples.later_carts(estimates, later, self.settings, seed)
+        return model.train(parts, self.settings, seed, outputs=3, loss=loss.poisson_loss)
 
-    def rank(self, evidence: Evidence, drivers: np.ndarray) -> tuple[Candidates, np.ndarray]:
+    def rank(self, estimates: Estimates, drivers: np.ndarray) -> tuple[Pairs, np.ndarray]:
         if not self.model:
-            return super().rank(evidence, drivers)
-        found = evidence.shortlist(drivers, self.ranking)
-        return found, self._scorer.score(evidence, found, self.ranking.chance_share)
-
-    @cached_property
-    def _scorer(self) -> Scorer:
+            return super().rank(estimates, drivers)
         from pipelines.ranking.model import Scorer
 
-        return Scorer(self.model, self.settings.device)
+        if not self._scorer or self._scorer.estimates is not estimates:
+            self._scorer = Scorer(self.model, self.settings.device, estimates)
+        pairs = estimates.shortlist(drivers, self.ranking)
+        return pairs, self.scores(*self._scorer.outputs(pairs))
+
+    def scores(self, outputs: np.ndarray, prior: Rates) -> np.ndarray:
+        factors = np.exp(outputs.clip(-_MAX_LOG_FACTOR, _MAX_LOG_FACTOR)).T
+        return type(prior)(*factors * prior).score(self.ranking)

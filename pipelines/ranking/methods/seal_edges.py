@@ -4,19 +4,31 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from pipelines.graphs.kinds import Period
 from pipelines.ranking.method import Trained
 from pipelines.ranking.methods.seal import Seal
 
 if TYPE_CHECKING:
-    from pipelines.ranking.examples import Graphs
+    from pipelines.graphs.edges import Counted
+    from pipelines.ranking.estimates import Estimates, Rates
 
 
 class SealEdges(Seal):
     rung = 50
-    periods = ("current",)
+    trains_on = Period.CURRENT
 
-    def train(self, graphs: Graphs, seed: int) -> Trained | None:
+    def train(self, estimates: Estimates, later: Counted | None, seed: int) -> Trained | None:
+        """An edge that is the label must be hidden, and the subgraph is all there is to see."""
         from pipelines.ranking import examples, model
+        from seal.training import binary_cross_entropy
 
-        parts = examples.edges_against_random_pairs(graphs, self.settings, seed)
-        return model.train(parts, False, self.settings, seed)
+        hidden = {"hide_target": True, "layers": self.settings.network.layers or 2}
+        network = self.settings.network.model_copy(update=hidden)
+        settings = self.settings.model_copy(update={"network": network})
+        parts = examples.edges_against_random_pairs(estimates, settings, seed)
+        return model.train(parts, settings, seed, outputs=1, loss=binary_cross_entropy)
+
+    def scores(self, outputs: np.ndarray, prior: Rates) -> np.ndarray:
+        return 1 / (1 + np.exp(-outputs[:, 0].astype(np.float64)))
