@@ -34,7 +34,7 @@ test: setup
 test-quick: setup
 	$(BIN)/pytest -m "not spark"
 
-# Airflow, a standalone cluster with the built wheel, and an S3 server.
+# Airflow, a standalone cluster with the built wheel, an S3 server, and the install for a site.
 test-deployments: setup .venv-airflow/installed
 	$(BIN)/pytest tests/deployments
 
@@ -57,4 +57,5 @@ docs: setup
 
 lock: setup
 	$(LOCK) --all-extras pyproject.toml -o requirements.lock
+	$(LOCK) --group site -c requirements.lock -o requirements-site.lock
 	$(LOCK) airflow_dags/requirements.in -o airflow_dags/requirements.lock

@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, _ActionsContainer
 from collections.abc import Callable, Sequence
 from datetime import date
 from importlib import import_module
@@ -11,7 +11,7 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from pipelines.commands.printing import printing
-from pipelines.errors import explain
+from pipelines.errors import UsageError, explain
 
 
 def program(*command: str) -> NoReturn:
@@ -33,11 +33,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except Exception as failure:
-        if os.environ.get("GOTOGETHER_TRACEBACK") or not (error := explain(failure)):
+        error = explain(failure) or _not_installed(failure, args.command)
+        if os.environ.get("GOTOGETHER_TRACEBACK") or not error:
             raise
         print(f"error: {error}", file=sys.stderr)
         return error.exit_code
     return 0
+
+
+def _not_installed(failure: Exception, command: str) -> UsageError | None:
+    if not isinstance(failure, ModuleNotFoundError):
+        return None
+    return UsageError(
+        f"`gotogether {command}` needs {failure.name}, which is not installed. A site's install "
+        "only reads and serves bundles. For the whole product, run in the checkout: pip install ."
+    )
 
 
 def build_parser() -> ArgumentParser:
@@ -73,6 +83,9 @@ def build_parser() -> ArgumentParser:
     flag = command("export", "write the live bundles to a file", _warehouse)
     flag("--out", required=True, metavar="FILE", help="ends in .parquet, .csv, .jsonl or .xlsx")
     flag("--reserves", action="store_true", help="add the allowed reserves, with no rank")
+    flag = command("serve", "answer for bundles and carts over HTTP", _warehouse_or_export)
+    flag("--host", default="127.0.0.1", help="default: %(default)s, this machine only")
+    flag("--port", type=int, default=8000, help="default: %(default)s; 0 takes any free one")
     flag = command("report", "write a page for merchandisers", _warehouse)
     flag("--out", required=True, metavar="FILE", help="an .html file")
 
@@ -125,10 +138,15 @@ def _settings(parser: ArgumentParser) -> None:
     )
 
 
-def _warehouse(parser: ArgumentParser) -> None:
+def _warehouse(parser: _ActionsContainer) -> None:
     parser.add_argument(
         "--warehouse", default="warehouse", metavar="DIR", help="default: ./warehouse"
     )
+
+
+def _warehouse_or_export(parser: ArgumentParser) -> None:
+    _warehouse(either := parser.add_mutually_exclusive_group())
+    either.add_argument("--export", metavar="FILE", help="a .parquet export with reserves")
 
 
 def _categories(parser: ArgumentParser) -> None:

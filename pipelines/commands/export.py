@@ -3,16 +3,13 @@
 from argparse import Namespace
 
 from pipelines.publishing.live import Live
-from pipelines.site.export import exported, writer_for
-from pipelines.site.output import draft_of
+from pipelines.site.export import export
 from pipelines.warehouse.store import Warehouse
 
 
 def run(args: Namespace) -> None:
-    write, live = writer_for(args.out), Live(Warehouse(args.warehouse))
-    rows = exported(live, args.reserves)
-    with draft_of(args.out) as draft:
-        write(rows, draft)
+    live = Live(Warehouse(args.warehouse))
+    rows = export(live, args.out, args.reserves)
     slots = rows["rank"].count()
     reserves = f" and {len(rows) - slots:,} reserves" if args.reserves else ""
     origin = " of the synthetic sample store" if live.synthetic else ""

@@ -90,6 +90,10 @@ class Live:
             .sort("product_id")
         )
 
+    def cart_model(self) -> dict[str, bytes]:
+        """That of the newest live run that has one. Every run learns from the whole store."""
+        return next(filter(None, map(self.warehouse.cart_model, reversed(self.runs))), {})
+
     def dates(self, run_id: str) -> str:
         """The days of the carts behind a live run's evidence, or nothing if they have no dates."""
         days = self.runs[run_id].inputs.rows_per_day

@@ -5,41 +5,43 @@ from pathlib import Path, PurePath
 
 import polars as pl
 
-from pipelines.bundles.filters import Verdict
 from pipelines.errors import UsageError
 from pipelines.publishing.live import Live
+from pipelines.site.attachment import attach
+from pipelines.site.output import draft_of
+from pipelines.site.snapshot import KINDS, Snapshot
 from pipelines.site.workbook import write_workbook
 from pipelines.tables import BUNDLES
 
 Writer = Callable[[pl.DataFrame, Path], None]
 
-KINDS = ("product_type", "family", "substitutes")
-"""The columns that say which products stand in for each other."""
-
 _FORMULA, _NUMBER = r"^(?:\s*[=+\-@]|[\t\r])", r"^[+-]?\d+(?:\.\d+)?$"
 
 
-def allowed(offers: pl.DataFrame) -> pl.DataFrame:
-    """The offers that no rule or filter forbids. Their order, best first by driver, is kept."""
-    return offers.filter(
-        pl.col("verdict").is_in([Verdict.SHOWN, Verdict.DUPLICATE, Verdict.OUTRANKED])
-    )
+def export(live: Live, location: str, with_reserves: bool) -> pl.DataFrame:
+    """Write the columns of `bundles`, titles and prices, and return the rows.
 
-
-def exported(live: Live, with_reserves: bool) -> pl.DataFrame:
-    """The columns of `bundles`, both titles and, with reserves, what it takes to refill a slot."""
-    if with_reserves:
-        rows = with_facts(prioritised(live.offers()), live.products, ("title", *KINDS))
+    With reserves comes what it takes to refill a slot and, in Parquet, all that a reader needs.
+    """
+    write, snapshot = writer_for(location), Snapshot.of_live(live) if with_reserves else None
+    if snapshot:
+        rows = with_facts(prioritised(snapshot.offers), live.products, ("title", *KINDS))
     else:
         rows = with_facts(live.bundles(), live.products, ("title",))
-    is_format_1 = all(run.format_version == 1 for run in live.runs.values())
-    return rows.drop("habit_lift") if is_format_1 else rows
+    rows = with_facts(rows, live.products, ("price",))  # last, so that no older column moves
+    if all(run.format_version == 1 for run in live.runs.values()):
+        rows = rows.drop("habit_lift", *([] if with_reserves else ["driver_price", "price"]))
+    with draft_of(location) as draft:
+        write(rows, draft)
+        if snapshot and write is pl.DataFrame.write_parquet:
+            attach(draft, snapshot.files())
+    return rows
 
 
 def prioritised(offers: pl.DataFrame) -> pl.DataFrame:
-    """The allowed offers as rows of `bundles`, numbered by driver in the order to try them."""
+    """Allowed offers as rows of `bundles`, numbered by driver in the order to try them."""
     priority = pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("driver_id")
-    rows = BUNDLES.conform(allowed(offers)).with_columns(priority=priority)
+    rows = BUNDLES.conform(offers).with_columns(priority=priority)
     return rows.sort("category", "driver_id", "priority")
 
 

@@ -12,8 +12,7 @@ from pipelines.warehouse.files import Folder, replacing
 @contextmanager
 def draft_of(location: str) -> Iterator[Path]:
     """A local file that, once written, replaces the file at a path or a URI in one step."""
-    parent, slash, name = location.rpartition("/")
-    folder = Folder(parent + slash)
+    folder, name = Folder.holding(location)
     if folder.is_local:
         if (target := Path(f"{folder.uri}/{name}")).is_dir():
             raise UsageError(f"{location} is a folder. Name a file.")

@@ -1,6 +1,8 @@
 """Bundles looked up in a site's own process, from arrays in memory."""
 
 from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -8,142 +10,200 @@ import numpy as np
 import polars as pl
 
 from pipelines.bundles.substitutes import Substitutes, fill_slots
+from pipelines.completion.model import CartModel
+from pipelines.completion.questions import History, Question
 from pipelines.errors import UsageError
 from pipelines.publishing.live import Live
-from pipelines.site.export import KINDS, allowed
-from pipelines.tables import row_numbers
+from pipelines.site.budget import Option, best_within
+from pipelines.site.offers import SOURCES, Offers
+from pipelines.site.permissions import Permissions
+from pipelines.site.snapshot import Snapshot
 from pipelines.warehouse.store import Warehouse
 
-_SOURCES = ("pinned", "observed", "predicted")
-_PINNED = _SOURCES.index("pinned")
-_OFFER = ("driver_id", "product_id", "rank", "score", "source")
-_FIRST_LOOK = 32
-_PIN_STRENGTH = 1e15
-"""Above any sum of scores, and low enough for a float to tell consecutive pins apart."""
+_FIRST_LOOK = 24
+_RESERVE_WEIGHT = 0.3
+"""Of the reserves' summed scores beside the cart model's, which has seen much of what they have."""
 
 
 class GoTogether(NamedTuple):
-    """`source` says how the product is tied to `driver_id`, the driver that scores it highest."""
+    """`source` says why it is offered: how it is tied to `driver_id`, or else to the customer."""
 
     product_id: str
     score: float
     source: str
-    driver_id: str
+    driver_id: str | None
+
+
+@dataclass(frozen=True)
+class Publish:
+    """As `gotogether history` lists it. Both are None for an export that does not record them."""
+
+    number: int | None
+    time: datetime | None
 
 
 class Reader:
     """One publish, with its reserves. It never changes, so threads can share it."""
 
-    def __init__(self, offers: pl.DataFrame, products: pl.DataFrame) -> None:
-        """`offers` are the allowed ones, best first by driver. `products` are in order of id."""
-        self._ids: list[str] = products["product_id"].to_list()
-        self._rows = {id: row for row, id in enumerate(self._ids)}
-        self._substitutes = Substitutes(products)
-        offers = offers.select(
-            "score",
-            is_shown=pl.col("rank").is_not_null(),
-            source=pl.col("source").cast(pl.Enum(_SOURCES)).to_physical(),
-            driver=row_numbers(products, offers["driver_id"]),
-            product=row_numbers(products, offers["product_id"]),
-        ).sort("driver", maintain_order=True)
-        self._score, is_shown, self._source, self._driver, self._product = (
-            column.to_numpy() for column in offers
-        )
-        self._starts = self._driver.searchsorted(np.arange(len(products) + 1))
-        self._sizes = np.bincount(self._driver[is_shown], minlength=len(products))
-        self._full_size = int(self._sizes.max(initial=0))
+    def __init__(self, snapshot: Snapshot) -> None:
+        products, files = snapshot.products, snapshot.cart_model
+        self.publish = Publish(snapshot.terms.number, snapshot.terms.time)
+        self._ids, self._titles = products["product_id"].to_list(), products["title"].to_list()
+        self._rows = dict(zip(self._ids, range(len(products)), strict=True))
+        self._has_prices = "price" in products
+        self._prices = products.get_column(
+            "price", default=pl.Series([None] * len(products))
+        ).to_list()
+        self._slots = products["slots"].to_numpy()
+        self._full_size = int(self._slots.max(initial=0))
+        self._offers, self._substitutes = Offers(snapshot.offers, products), Substitutes(products)
+        self._model = CartModel.load(files, products["product_id"]) if files else None
+        if self._model:
+            self._permissions = Permissions(products, snapshot.terms)
 
     @classmethod
     def from_warehouse(cls, location: str | Path) -> Self:
-        live = Live(Warehouse(str(location)))
-        return cls(allowed(live.offers()), live.products)
+        return cls(Snapshot.of_live(Live(Warehouse(str(location)))))
 
     @classmethod
     def from_export(cls, file: str | Path) -> Self:
-        """Open what `gotogether export --reserves --out FILE.parquet` wrote."""
-        if Path(file).suffix.lower() != ".parquet" or "priority" not in pl.read_parquet_schema(
-            file
-        ):
-            raise UsageError(
-                f"{file} is not a Parquet export with reserves. "
-                "Write one: gotogether export --reserves --out bundles.parquet"
-            )
-        kinds = [*KINDS, *(f"driver_{kind}" for kind in KINDS)]
-        with Path(file).open("rb") as opened:  # one handle, in case the next export replaces it
-            rows = pl.read_parquet(opened, columns=[*_OFFER, *kinds])
-        return cls(rows, _products_of(rows))
+        """Open what `gotogether export --reserves --out FILE.parquet` wrote, at a path or a URI."""
+        return cls(Snapshot.of_export(str(file)))
 
-    def bundle(self, product_id: str, exclude: Container[str] = ()) -> list[GoTogether]:
-        """The product's bundle, refilled from its reserves where ids are excluded."""
-        drivers = self._known([product_id])
-        return self._select(drivers, exclude, self._sizes[drivers].sum())
+    def title_and_price(self, product_id: str) -> tuple[str | None, float | None]:
+        row = self._rows[product_id]
+        return self._titles[row], self._prices[row]
+
+    def bundle(
+        self, driver: str, exclude: Container[str] = (), budget: float | None = None
+    ) -> list[GoTogether]:
+        """The driver's bundle, refilled from its reserves where ids are excluded.
+
+        With a `budget`, it is the one with the highest total score among those whose go-togethers
+        cost at most that much. Pins that fit come first.
+        """
+        _check_exclude(exclude)
+        if budget is not None:
+            self._check_budget(budget)
+        if not isinstance(driver, str):
+            raise TypeError(f"Drivers are product ids as text, not {driver!r}.")
+        if (row := self._rows.get(driver)) is None:
+            return []
+        if budget is None:
+            published = [self._describe(offer) for offer in self._offers.shown(row)]
+            if not any(offer.product_id in exclude for offer in published):
+                return published
+        offers, size = self._offers.of(row), self._slots[row]
+        offers = offers[self._is_wanted(self._offers.product[offers], exclude)]
+        product, is_pin = self._offers.product[offers], self._offers.is_pin[offers]
+        if budget is None:
+            places = self._diverse(product, is_pin, np.arange(len(offers)), size)
+        else:
+            places = best_within(self._options(offers), budget, size)
+        return [self._describe(offer) for offer in offers[places]]
 
     def complete(
-        self, cart: Iterable[str], exclude: Container[str] = (), size: int | None = None
+        self,
+        cart: Iterable[str],
+        exclude: Container[str] = (),
+        size: int | None = None,
+        *,
+        history: Iterable[Iterable[str]] | None = None,
     ) -> list[GoTogether]:
         """What to offer a cart, without its products or their substitutes.
 
-        A score is the extra adds that one product in the cart brings, so scores are summed over
-        the cart. Pins lead, the latest product's first.
+        `cart` is in the order that it was filled, and `history` holds the customer's earlier carts,
+        oldest first. Pins lead, the latest product's first.
         """
-        return self._select(self._known(cart), exclude, self._full_size if size is None else size)
+        _check_exclude(exclude)
+        earlier = History.of([self._known(ids) for ids in (() if history is None else history)])
+        question = Question(np.array(self._known(cart), np.int64), earlier)
+        product, score, offer = self._ranked(question)
+        size, count = self._full_size if size is None else size, _FIRST_LOOK
+        is_wanted = self._is_wanted(product, exclude)
+        product, score, offer = product[is_wanted], score[is_wanted], offer[is_wanted]
+        # The first few nearly always fill the slots.
+        while len(places := self._fill(question.cart, product[:count], offer[:count], size)) < size:
+            if count >= len(product):
+                break
+            count *= 4
+        return [self._explain(question, product[x], score[x], offer[x]) for x in places]
 
-    def _known(self, ids: Iterable[str]) -> np.ndarray:
-        """The row of each id that is known, once, from last to first."""
-        latest_first = dict.fromkeys(list(ids)[::-1])
-        if isinstance(ids, str) or not all(isinstance(id, str) for id in latest_first):
-            raise TypeError(f"Expected a list of product ids as text, not {ids!r}.")
-        rows = [self._rows[id] for id in latest_first if id in self._rows]
-        return np.array(rows, np.int64)
+    def _ranked(self, question: Question) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Products, best first, with their scores and the cart's strongest offer of each, or -1."""
+        own = self._offers.pooled(question.cart)
+        product, score, offer, lead = own.product, own.total, own.strongest, own.lead
+        if self._model and (len(question.cart) or len(question.history.sizes)):
+            product, score = self._model.forecast(question, also=own.product)
+            at = product.searchsorted(own.product)
+            offer, lead = np.full(len(product), -1), np.zeros(len(product))
+            offer[at], lead[at] = own.strongest, own.lead
+            score[at] += _RESERVE_WEIGHT * own.total
+            keep = ((score > 0) & self._permissions.on_offer[product]) | (offer >= 0)
+            product, score, offer, lead = product[keep], score[keep], offer[keep], lead[keep]
+        best = np.argsort(-np.where(lead > 0, lead, score), kind="stable")
+        return product[best], score[best], offer[best]
 
-    def _select(self, drivers: np.ndarray, exclude: Container[str], size: int) -> list[GoTogether]:
-        if isinstance(exclude, str) or not isinstance(exclude, Container):
-            raise TypeError(f"exclude takes a set or a list of product ids, not {exclude!r}.")
-        offers, totals = self._ranked(drivers)
-        places = self._diverse(offers, drivers, exclude, size)
-        return [self._describe(offers[place], totals[place]) for place in places]
-
-    def _ranked(self, drivers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each product on offer, best first: its strongest offer, and its total score."""
-        starts = self._starts[drivers]
-        counts = self._starts[drivers + 1] - starts
-        order = np.arange(counts.sum())
-        offers = order + np.repeat(starts - counts.cumsum() + counts, counts)
-        product, score = self._product[offers], self._score[offers]
-        is_pin = self._source[offers] == _PINNED
-        strength = np.where(is_pin, _PIN_STRENGTH - order, score)
-        by_product = np.lexsort((-strength, product))
-        firsts = np.flatnonzero(np.diff(product[by_product], prepend=-1))
-        strongest, totals = by_product[firsts], np.add.reduceat(score[by_product], firsts)
-        best = np.argsort(-np.where(is_pin[strongest], strength[strongest], totals), kind="stable")
-        return offers[strongest[best]], totals[best]
+    def _fill(
+        self, cart: np.ndarray, product: np.ndarray, offer: np.ndarray, size: int
+    ) -> list[int]:
+        """The places of the products that fill a cart's slots."""
+        is_own, is_pin, driver = offer >= 0, offer < -1, np.full(len(offer), -1)
+        is_pin[is_own] = self._offers.is_pin[offer[is_own]]
+        driver[is_own] = self._offers.driver[offer[is_own]]
+        by_type = ~is_pin[:, None] | (driver[:, None] != cart)
+        is_open = self._substitutes.test(product[:, None], cart, by_type).sum(axis=1) == 0
+        if (unchecked := is_open & ~is_own).any():
+            is_open[unchecked] = self._permissions.allows(cart, product[unchecked])
+        return self._diverse(product, is_pin, np.flatnonzero(is_open), size)
 
     def _diverse(
-        self, offers: np.ndarray, cart: np.ndarray, exclude: Container[str], size: int
-    ) -> np.ndarray:
-        """The places of the offers that fill the slots. The first few nearly always do."""
-        best, substitutes = offers[:_FIRST_LOOK], self._substitutes
-        while True:
-            product, pinned = self._product[best], self._source[best] == _PINNED
-            by_type = ~pinned[:, None] | (self._driver[best, None] != cart)
-            is_open = ~substitutes.test(product[:, None], cart, by_type).any(axis=1)
-            is_open &= np.array([self._ids[row] not in exclude for row in product.tolist()], bool)
-            rows = is_open.nonzero()[0]
-            ranks, _ = fill_slots(np.zeros_like(best), product, pinned, rows, substitutes, size)
-            if len(places := (ranks > 0).nonzero()[0]) == size or len(best) == len(offers):
-                return places
-            best = offers[: 4 * len(best)]
+        self, product: np.ndarray, is_pin: np.ndarray, open_: np.ndarray, size: int
+    ) -> list[int]:
+        bundle = np.zeros_like(product)
+        ranks, _ = fill_slots(bundle, product, is_pin, open_, self._substitutes, size)
+        return np.flatnonzero(ranks > 0).tolist()
 
-    def _describe(self, offer: int, total: float) -> GoTogether:
-        product, driver = self._ids[self._product[offer]], self._ids[self._driver[offer]]
-        return GoTogether(product, float(total), _SOURCES[self._source[offer]], driver)
+    def _options(self, offers: np.ndarray) -> list[Option]:
+        product, is_pin = self._offers.product[offers], self._offers.is_pin[offers]
+        clashes = self._substitutes.test(product[:, None], product, ~is_pin)
+        prices = np.array([self._prices[row] for row in product], float)
+        shut_out = (frozenset(row.nonzero()[0].tolist()) for row in clashes)
+        columns = self._offers.score[offers], prices, is_pin
+        return list(map(Option, *(column.tolist() for column in columns), shut_out))
+
+    def _check_budget(self, budget: float) -> None:
+        if not budget >= 0:
+            raise UsageError(f"A budget is an amount of 0 or more, not {budget!r}.")
+        if not self._has_prices:
+            raise UsageError("This export has no prices, which a budget needs. Export it again.")
+
+    def _known(self, ids: Iterable[str]) -> list[int]:
+        """The row of each id that is known, once, at its last place."""
+        latest_first = dict.fromkeys(list(ids)[::-1])
+        if isinstance(ids, str) or not all(isinstance(id, str) for id in latest_first):
+            raise TypeError(
+                "A cart is a list of product ids as text, and a history a list of carts."
+            )
+        return [self._rows[id] for id in reversed(latest_first) if id in self._rows]
+
+    def _is_wanted(self, rows: np.ndarray, exclude: Container[str]) -> np.ndarray:
+        return np.array([self._ids[row] not in exclude for row in rows.tolist()], bool)
+
+    def _describe(self, offer: int) -> GoTogether:
+        offers = self._offers
+        product, driver = self._ids[offers.product[offer]], self._ids[offers.driver[offer]]
+        return GoTogether(product, offers.score.item(offer), SOURCES[offers.source[offer]], driver)
+
+    def _explain(self, question: Question, product: int, score: float, offer: int) -> GoTogether:
+        """The first reason that holds: a pin, the customer's own buying, a tie to a driver."""
+        history = question.history.items if self._model else ()
+        if offer >= 0 and (self._offers.is_pin[offer] or product not in history):
+            return self._describe(offer)._replace(score=float(score))
+        source = "bought_before" if product in history else "taste" if len(history) else "cart"
+        return GoTogether(self._ids[product], float(score), source, None)
 
 
-def _products_of(rows: pl.DataFrame) -> pl.DataFrame:
-    """Every product that an export mentions, with those of its substitutes that it mentions too."""
-    drivers = rows.select(product_id="driver_id", **{kind: f"driver_{kind}" for kind in KINDS})
-    sides = (drivers, rows.select(drivers.columns))
-    products = pl.concat(side.filter(pl.col("product_id").is_first_distinct()) for side in sides)
-    products = products.unique("product_id", keep="first").sort("product_id")
-    is_mentioned = pl.element().is_in(products["product_id"].implode())
-    return products.with_columns(pl.col("substitutes").list.filter(is_mentioned))
+def _check_exclude(exclude: Container[str]) -> None:
+    if isinstance(exclude, str) or not hasattr(exclude, "__contains__"):
+        raise TypeError(f"exclude takes a set or a list of product ids, not {exclude!r}.")

@@ -18,6 +18,7 @@ from pipelines.graphs.similar import likeness_graphs
 from pipelines.graphs.stored import Codec
 from pipelines.inputs.load import Inputs
 from pipelines.ranking.examples import to_label
+from pipelines.stages.completion import CartLearner
 from pipelines.stages.products import cleaning_notes, described, estimates_of, with_sales
 
 
@@ -32,6 +33,7 @@ class Counting:
         kinds: list[Kind],
         timeline: Timeline,
         config: Config,
+        learner: CartLearner | None,
     ) -> None:
         self._config, periods = config, timeline.periods
         with ThreadPoolExecutor(1) as background, inputs.kept:
@@ -55,6 +57,8 @@ class Counting:
             self._likeness = likeness_graphs(spark, products, pools, wanted, listed, count)
             for period, taste in tastes.items():
                 self._counted[period] = self._counted[period]._replace(taste=taste.result())
+            if learner:
+                learner.learn(carts, plan, self._counted[Period.CURRENT], products)
             if timeline.cutoff is not None:
                 self._counted |= self._labels(carts, plan, products, timeline.end - timeline.cutoff)
 

@@ -13,6 +13,7 @@ from pipelines.publishing.promotion import find_promoted, promoted_files
 from pipelines.ranking.method import ModelFiles
 from pipelines.ranking.provenance import misfit
 from pipelines.stages import cutoffs
+from pipelines.stages.completion import CartLearner
 from pipelines.stages.context import Context, Request
 from pipelines.stages.counting import Counting
 from pipelines.stages.fingerprint import fingerprint
@@ -76,7 +77,9 @@ def _count(
     with_labels = not model and any(method.trains_on == Period.EARLIER for method in methods)
     timeline = cutoffs.timeline(inputs.summary, config, with_labels)
     kinds = counted_kinds(*methods)
-    counting = Counting(context.spark, inputs, list(accepted.graphs), kinds, timeline, config)
+    learner = CartLearner(warehouse, request.run_id, config.seed, reuses=bool(model))
+    graphs, served = list(accepted.graphs), None if request.hold_out else learner
+    counting = Counting(context.spark, inputs, graphs, kinds, timeline, config, served)
     run_id, where = pl.lit(request.run_id).alias("run_id"), {"run_id": [request.run_id]}
     warehouse.replace(PRODUCTS, counting.products.with_columns(run_id), "", **where)
     warehouse.replace(GRAPHS, (rows.with_columns(run_id) for rows in counting.rows()), "", **where)

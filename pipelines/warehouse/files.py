@@ -29,6 +29,12 @@ class Folder:
             hint = 'Run: pip install "gotogether[s3]"' if self.uri.startswith("s3") else error
             raise UsageError(f"No library here can reach {self.uri}. {hint}") from None
 
+    @classmethod
+    def holding(cls, file: str) -> tuple["Folder", str]:
+        """The folder of a path or a URI, and the file's name in it."""
+        parent, slash, name = file.rpartition("/")
+        return cls(parent + slash), name
+
     def __truediv__(self, name: str) -> "Folder":
         return Folder(f"{self.uri}/{name}")
 
@@ -40,6 +46,14 @@ class Folder:
     def read(self, name: str) -> bytes | None:
         try:
             return self._fs.cat_file(f"{self._root}/{name}")
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def stamp(self, name: str) -> str | None:
+        """Changes whenever the file does, and costs no read of it."""
+        self._fs.invalidate_cache()
+        try:
+            return self._fs.ukey(f"{self._root}/{name}")
         except (FileNotFoundError, NotADirectoryError):
             return None
 

@@ -142,6 +142,15 @@ class Warehouse:
             folder.write(f"model/{name}", content)
         folder.write("model_files.json", json.dumps(sorted(files)))
 
+    def cart_model(self, run_id: str) -> dict[str, bytes]:
+        """The files of the run's cart model, which are whole before the run is saved."""
+        folder = self.run_folder(run_id) / "cart_model"
+        return {name: folder.read(name) or b"" for name in folder.names()}
+
+    def save_cart_model(self, run_id: str, files: dict[str, bytes]) -> None:
+        for name, content in files.items():
+            self.run_folder(run_id).write(f"cart_model/{name}", content)
+
     def evaluation(self, run_id: str, method: str) -> pl.DataFrame | None:
         """A method's sums per driver, if the run was evaluated with it."""
         content = self.run_folder(run_id).read(f"evaluation/{method}.parquet")
@@ -216,6 +225,12 @@ class Warehouse:
         for commit in delta.history() if delta else ():
             if (note := commit.get("userMetadata") or "").startswith(PUBLISH_KEY):
                 yield commit["version"], Publish.model_validate_json(note[len(PUBLISH_KEY) :])
+
+    def stamp(self) -> tuple[str | None, ...]:
+        """Changes with every publish and every change of the rules, and reads no table."""
+        log = self.root / f"{BUNDLES.name}/_delta_log"
+        last = [name for name in log.names() if re.fullmatch(r"\d+\.json", name)][-1:]
+        return *map(log.stamp, last), self.root.stamp("rules.json")
 
     def latest_publish(self) -> Publish:
         return next((publish for _, publish in self.publishes()), Publish())

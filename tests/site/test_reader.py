@@ -13,8 +13,9 @@ from pipelines.bundles.rules.model import Rule, Rules
 from pipelines.bundles.selection import judge
 from pipelines.errors import UsageError
 from pipelines.publishing.live import Live
-from pipelines.site.export import KINDS, allowed, prioritised, with_facts
+from pipelines.site.export import prioritised, with_facts
 from pipelines.site.reader import GoTogether, Reader
+from pipelines.site.snapshot import KINDS, Snapshot, Terms, allowed
 from pipelines.tables import PRODUCTS, RESERVES
 from pipelines.warehouse.store import Warehouse
 
@@ -46,16 +47,20 @@ def judged(*pins):
     return judge(RESERVES.conform(reserves), products, rules, BundleConfig(size=2), date.today())
 
 
+def reader_of(offers):
+    return Reader(Snapshot(allowed(offers), products.with_columns(slots=2), Terms(), {}))
+
+
 def ids(offers):
     return [offer.product_id for offer in offers]
 
 
-@pytest.fixture(scope="module", params=["warehouse", "export"])
+@pytest.fixture(scope="module", params=["warehouse", "released export"])
 def reader(request, tmp_path_factory):
     if request.param == "warehouse":
-        return Reader(allowed(judged()), products)
+        return reader_of(judged())
     file = tmp_path_factory.mktemp("site") / "bundles.parquet"
-    with_facts(prioritised(judged()), products, KINDS).write_parquet(file)
+    with_facts(prioritised(allowed(judged())), products, KINDS).write_parquet(file)
     return Reader.from_export(file)
 
 
@@ -86,7 +91,7 @@ def test_nothing_known_gives_nothing(reader):
 
 
 def test_pins_lead_and_the_latest_products_pin_is_first():
-    reader = Reader(allowed(judged(("pasta", "jam"), ("bread", "wine"))), products)
+    reader = reader_of(judged(("pasta", "jam"), ("bread", "wine")))
     assert [(x.product_id, x.source, x.driver_id) for x in reader.complete(["pasta", "bread"])] == [
         ("wine", "pinned", "bread"),
         ("jam", "pinned", "pasta"),
@@ -108,8 +113,9 @@ def test_every_bundle_is_the_published_one(gotogether, built, sample, tmp_path):
         assert sample.bundle(driver) == exported.bundle(driver) == expected
 
 
-def test_complete_agrees_with_a_plain_reference(built, sample):
+def test_without_a_cart_model_complete_agrees_with_a_plain_reference(built):
     live = Live(Warehouse(str(built)))
+    sample = Reader(Snapshot.of_live(live)._replace(cart_model={}))
     offers = allowed(live.offers()).rows_by_key("driver_id", named=True)
     types = dict(live.products.select("product_id", "product_type").rows())
     some = st.lists(st.sampled_from(sorted(types)), unique=True, max_size=12)

@@ -1,0 +1,98 @@
+"""From carts to the cart model's statistics."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipelines.completion.statistics import SOURCES, TARGETS, TYPES, Statistics
+from pipelines.graphs.carts import Carts, Lines
+from pipelines.graphs.counting import Plan
+from pipelines.graphs.edges import Counted
+from seal.jit import kernel
+
+_FIRST, _TIED, _AFTER = range(3)
+_SHARE_PRIOR = 20
+
+
+class Packed(NamedTuple):
+    """Carts end to end, in five bytes a line, which is how they travel to the driver."""
+
+    item: np.ndarray
+    place: np.ndarray
+    """Whether a line is _FIRST in its cart, _TIED with the one before, or _AFTER it."""
+
+    @classmethod
+    def of(cls, lines: Lines) -> "Packed":
+        place = np.full(len(lines.item), _FIRST, np.uint8)
+        same_cart, later = lines.cart[1:] == lines.cart[:-1], lines.step[1:] > lines.step[:-1]
+        place[1:][same_cart], place[1:][same_cart & later] = _TIED, _AFTER
+        return cls(lines.item, place)
+
+
+def carts_since(time: float, plan: Plan, carts: Carts) -> list[tuple[int, Packed]]:
+    """What one task sends to the driver."""
+    carts = plan.screened(carts)
+    is_recent = (plan.timeline.time_of(carts) >= time).take(carts.bought.cart)
+    return [(0, Packed.of(carts.bought.where(is_recent)))]
+
+
+class Tally:
+    """Counts of pairs, to which carts can be added and from which they can be taken."""
+
+    def __init__(self, sales: np.ndarray, types: np.ndarray, counted: Counted) -> None:
+        self._rank, self._products = _ranks(sales), _of_products(sales, counted)
+        self._type_rank = _ranks(np.bincount(types, sales)).clip(max=TYPES)[types]
+        self._taste = counted.taste / (np.linalg.norm(counted.taste, axis=1, keepdims=True) + 1e-6)
+        sold, kinds = int(np.count_nonzero(sales)), min(TYPES, int(types.max()) + 1)
+        self._pairs = np.zeros((min(SOURCES, sold) + 1, min(TARGETS, sold) + 1), np.int32)
+        self._types = np.zeros((2, kinds + 1, kinds + 1), np.int32)
+
+    def add(self, carts: Packed, times: int = 1) -> None:
+        types = self._type_rank.take(carts.item)
+        _count(self._pairs, self._rank.take(carts.item), carts.place, times)
+        _count(self._types[0], types, carts.place, times)
+        _count_next(self._types[1], types, carts.place, times)
+
+    def statistics(self) -> Statistics:
+        own = self._rank, self._type_rank, self._products, self._taste.astype(np.float32)
+        pairs = self._pairs.clip(min=0)
+        return Statistics(*own, pairs, *self._types.clip(min=0))
+
+
+def _ranks(sales: np.ndarray) -> np.ndarray:
+    return np.argsort(np.argsort(-sales, kind="stable")).astype(np.int32)
+
+
+def _of_products(sales: np.ndarray, counted: Counted) -> np.ndarray:
+    total = sales.sum(dtype=np.float64) + 1
+
+    def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+        return (above + _SHARE_PRIOR / total) / (below + _SHARE_PRIOR / total)
+
+    columns = (
+        (sales + 0.5) / total,
+        ratio(counted.of_products("share"), counted.of_products("share_leading")),
+        ratio(counted.of_products("share_month"), sales / total),
+        (sales + 3) / (counted.of_products("customers") + 2),
+    )
+    return np.log(np.column_stack(columns)).astype(np.float32)
+
+
+@kernel
+def _count(together: np.ndarray, number: np.ndarray, place: np.ndarray, times: int) -> None:
+    columns = np.minimum(number, together.shape[1] - 1).astype(np.uint16)
+    starts = np.append(np.flatnonzero(place == _FIRST), len(place))
+    for cart in range(len(starts) - 1):
+        own = columns[starts[cart] : starts[cart + 1]]
+        for line in range(starts[cart], starts[cart + 1]):
+            if number[line] < len(together) - 1:
+                row = together[number[line]]
+                for column in own:
+                    row[column] += times
+                row[columns[line]] -= times
+
+
+@kernel
+def _count_next(counts: np.ndarray, number: np.ndarray, place: np.ndarray, times: int) -> None:
+    for line in range(1, len(place)):
+        counts[number[line - 1], number[line]] += times * (place[line] == _AFTER)

@@ -1,0 +1,1 @@
+"""The reader over HTTP, kept on the newest publish."""
