@@ -38,7 +38,7 @@ class Pool(NamedTuple):
 
 
 class Pools(NamedTuple):
-    """From the finest to the coarsest. No pool spans two graphs, except `substitutes`."""
+    """From the finest to the coarsest. No pool spans two graphs, except the last two."""
 
     product: Pool
     article: Pool
@@ -52,12 +52,19 @@ class Pools(NamedTuple):
     substitutes: Pool
     """One type, or one family among products without a type."""
 
+    name: Pool
+    """One head word and one word before it, in any type: "hamburger buns" in two aisles."""
+
     @classmethod
     def of(cls, products: pl.DataFrame) -> "Pools":
         untyped = pl.when(pl.col("product_type").is_null()).then("family")
         rows = products.select(
             "graph", "category", "subcategory", "product_type", untyped=untyped, brand=BRAND
-        ).with_columns(head=head_words(products).fill_null(products["family"]))
+        ).hstack(head_words(products))
+        rows = rows.with_columns(
+            pl.col("head").fill_null(products["family"]),
+            nameless=pl.when(head="").then(pl.int_range(pl.len())),
+        )
         itself = np.arange(len(rows), dtype=np.int32)
         return cls(
             product=Pool(itself, itself),
@@ -67,14 +74,15 @@ class Pools(NamedTuple):
             category=Pool.by(rows, "category", "subcategory"),
             graph=Pool.by(rows, "graph"),
             substitutes=Pool.by(rows, "product_type", "untyped"),
+            name=Pool.by(rows, "head", "modifier", "nameless"),
         )
 
 
-def head_words(products: pl.DataFrame) -> pl.Series:
-    """The word of each title that says what the product is. It is "" if only the type does.
+def head_words(products: pl.DataFrame) -> pl.DataFrame:
+    """`head`, the word of each title that says what the product is, and the `modifier` before it.
 
-    That word comes late, is common in the product's type, and is rare in other types, unlike a
-    colour or "organic". It is null for a product with neither a type nor such a word.
+    The head comes late, is common in the product's type, and is rare in other types, unlike a
+    colour or "organic". Without such a word it is "", or null if there is no type either.
     """
     title = pl.col("title").str.to_lowercase().str.replace(_QUALIFIER, "$1")
     words = title.str.extract_all(r"\w+").list.eval(
@@ -89,16 +97,19 @@ def head_words(products: pl.DataFrame) -> pl.Series:
     heads = (
         products.select("product_type", word=words.list.reverse().list.head(4))
         .with_row_index()
-        .with_columns(from_end=pl.int_ranges(pl.col("word").list.len()))
-        .explode("word", "from_end")
+        .with_columns(
+            from_end=pl.int_ranges(pl.col("word").list.len()),
+            modifier=pl.col("word").list.shift(-1),
+        )
+        .explode("word", "from_end", "modifier")
         .drop_nulls("word")
         .with_columns(merit=merit, in_type=in_type)
         .filter(pl.col("in_type") > 1)
         .group_by("index")
-        .agg(pl.col("word").get(pl.col("merit").arg_max()))
+        .agg(pl.col("word", "modifier").get(pl.col("merit").arg_max()))
     )
     only_type = pl.when(pl.col("product_type").is_not_null()).then(pl.lit(""))
     rows = products.select("product_type").with_row_index()
     return rows.join(heads, "index", "left", maintain_order="left").select(
-        head=pl.coalesce("word", only_type)
-    )["head"]
+        "modifier", head=pl.coalesce("word", only_type)
+    )

@@ -26,7 +26,7 @@ class Withheld(NamedTuple):
 
 
 def weekly_sales(cleaned: Cleaned, week: np.ndarray) -> pl.DataFrame:
-    """`item`, `week`, the lines `kept`, `undone` and `returned`, and the `new` accounts that bought.
+    """`item`, `week`, the lines `kept`, `undone` and `returned`, and its `new` accounts.
 
     `week` has each cart's, counted back from the end of the window.
     """

@@ -34,7 +34,7 @@ class ModelConfig(Settings):
     """The share of products whose history is hidden in training, to teach the model new ones."""
     min_carts: NonNegativeInt = 3_000
     """With fewer carts a model learns noise, so none is trained and the padded graph ranks."""
-    max_links: PositiveInt = 700_000
+    max_links: PositiveInt = 1_000_000
     """Labelled candidates to train on. More are sampled down."""
     network: SealConfig = SealConfig(
         hidden=16, max_neighbours=6, hide_target=False, readout_hidden=96

@@ -33,6 +33,8 @@ _UNSEEN_EXCESS = 0.7
 """The most carts by which a pair without an edge is taken to exceed what was expected of it."""
 _ONE_WAY = 4
 _TITLE_MATCHES = 3
+_ARTICLES_SHARE = 0.25
+_SAME_THING = 0.3
 
 
 class Rates(NamedTuple):
@@ -47,14 +49,14 @@ class Rates(NamedTuple):
 
             anyway = chance * max(1, 1 - habit_share + habit_share * taste)
             extra  = rate - chance_share * anyway
-            score  = extra * sqrt(|extra| / rate)
+            score  = extra * (|extra| / rate) ** 0.75
 
-        A best seller's small lift is mostly noise and season, and the root keeps it from leading.
+        A best seller's small lift is mostly noise and season: the last factor holds it back.
         """
         rate = self.taste * self.lift
         anyway = np.maximum(1, 1 + config.habit_share * (self.taste - 1))
         extra = rate - config.chance_share * anyway
-        return self.chance * extra * np.sqrt(np.abs(extra) / np.maximum(rate, np.abs(extra)))
+        return self.chance * extra * (np.abs(extra) / np.maximum(rate, np.abs(extra))) ** 0.75
 
 
 class Estimates:
@@ -92,6 +94,18 @@ class Estimates:
             lift = (weight * followed + _LIFT_PRIOR) / (weight * habit + _LIFT_PRIOR / lift)
         return Rates(self.chance(pairs), taste, lift)
 
+    def score(self, pairs: Pairs, rates: Rates, config: RankingConfig) -> np.ndarray:
+        """Part of the lift is that of the two articles, in either order.
+
+        Lettuce goes into a cart before its dressing, and still belongs on the dressing's page.
+        """
+        counts = self.level(Kind.ARTICLE_PAIR).counts(pairs)
+        habit = counts.habit * (1 + counts.chance_before / counts.chance.clip(min=1e-9))
+        together = (counts.followed + counts.preceded + 2 * _LIFT_PRIOR) / (habit + 2 * _LIFT_PRIOR)
+        lift = rates.lift * (together / rates.lift) ** _ARTICLES_SHARE
+        beats_chance = rates.taste * rates.lift > 1  # what does not is never raised above it
+        return rates._replace(lift=np.where(beats_chance, lift, rates.lift)).score(config)
+
     def shortlist(self, drivers: np.ndarray, config: RankingConfig) -> Pairs:
         """The most promising candidates, a few of each type, and the best title matches."""
         pairs = self.candidates.along((*LEVELS, Kind.TITLES), drivers)
@@ -99,10 +113,11 @@ class Estimates:
         # A model may see more in a candidate, so less is held against it here.
         lenient = config.model_copy(update={"chance_share": 0.8 * config.chance_share})
         merit = self.smoothed(pairs, counts).score(lenient)
-        forwards = ~self._is_backwards(pairs, counts)
-        pairs, merit = pairs.where(forwards), merit[forwards]
+        is_match = self._is_title_match(pairs)
+        is_odd = self._is_backwards(pairs, counts) | self._is_same_thing(pairs)
+        kept = ~(is_odd | is_match & self._is_unconnected(pairs, counts))
+        pairs, merit, matches = pairs.where(kept), merit[kept], np.flatnonzero(is_match[kept])
         types = self.graph.catalog.pools.substitutes.of[pairs.product]
-        matches = np.flatnonzero(self._is_title_match(pairs))
         closest = cosines(self.graph.catalog.words, *pairs.where(matches))
         merit[matches[best(pairs.driver[matches], types[matches], closest, 1, _TITLE_MATCHES)]] += 1
         return pairs.where(
@@ -136,6 +151,21 @@ class Estimates:
             for kind in (Kind.TYPE, Kind.ARTICLE_PAIR)
         )
         return (price[pairs.product] > price[pairs.driver]) & np.logical_or(*comes_first)
+
+    def _is_same_thing(self, pairs: Pairs) -> np.ndarray:
+        """Whether the product is the driver over again, which the shop keeps under another type."""
+        catalog = self.graph.catalog
+        is_same = catalog.pools.name.of[pairs.driver] == catalog.pools.name.of[pairs.product]
+        is_same[is_same] = cosines(catalog.words, *pairs.where(is_same)) >= _SAME_THING
+        return is_same
+
+    def _is_unconnected(self, pairs: Pairs, counts: dict[Kind, Counts]) -> np.ndarray:
+        """Whether only a word ties two categories, as with a calming shampoo and a calming tea."""
+        graph, articles = self.graph.catalog.pools.graph.of, counts[Kind.ARTICLE_PAIR]
+        has_evidence = (counts[Kind.CO_CART].customers > 1) | (
+            articles.followed > articles.chance + 2
+        )
+        return (graph[pairs.driver] != graph[pairs.product]) & ~has_evidence
 
     def _is_title_match(self, pairs: Pairs) -> np.ndarray:
         drivers, counts = np.unique(pairs.driver, return_counts=True)

@@ -39,7 +39,7 @@ def to_label(
     seed: int,
 ) -> Rows:
     """The earlier graph's candidates, for a bounded sample of the drivers that sold later."""
-    importance, budget = _importance(later_sales), 1.5 * config.max_links / ranking.candidates
+    importance, budget = _importance(later_sales), 1.2 * config.max_links / ranking.candidates
     draws = np.random.default_rng(seed).random(len(importance))
     drivers = np.flatnonzero(draws * _threshold(importance, budget) < importance)
     blocks = np.array_split(drivers, len(drivers) // _DRIVERS_AT_ONCE + 1)

@@ -12,7 +12,7 @@ def test_the_head_word_names_the_article_and_not_its_colour_size_or_sauce():
     titles += ["Hot Ketchup", "Tomato Ketchups", "Zhoug", None]
     types = ["sauces"] * len(titles) + [f"other{i}" for i in range(30)]
     heads = head_words(catalog_of(types, title=titles + ["Pears Organic"] * 30))
-    assert heads[:8].to_list() == ["mustard"] * 4 + ["ketchup"] * 2 + ["", ""]
+    assert heads["head"][:8].to_list() == ["mustard"] * 4 + ["ketchup"] * 2 + ["", ""]
 
 
 def test_tastes_part_two_kinds_of_customer_and_a_new_product_gets_that_of_its_words():

@@ -28,4 +28,5 @@ class Padded(Method):
 
     def rank(self, estimates: Estimates, drivers: np.ndarray) -> tuple[Pairs, np.ndarray]:
         pairs = estimates.shortlist(drivers, self.ranking)
-        return pairs, estimates.smoothed(pairs, estimates.counts(pairs)).score(self.ranking)
+        rates = estimates.smoothed(pairs, estimates.counts(pairs))
+        return pairs, estimates.score(pairs, rates, self.ranking)

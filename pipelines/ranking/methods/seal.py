@@ -44,8 +44,10 @@ class Seal(Padded):
         if not self._scorer or self._scorer.estimates is not estimates:
             self._scorer = Scorer(self.model, self.settings.device, estimates)
         pairs = estimates.shortlist(drivers, self.ranking)
-        return pairs, self.scores(*self._scorer.outputs(pairs))
+        return pairs, self.scores(estimates, pairs, *self._scorer.outputs(pairs))
 
-    def scores(self, outputs: np.ndarray, prior: Rates) -> np.ndarray:
+    def scores(
+        self, estimates: Estimates, pairs: Pairs, outputs: np.ndarray, prior: Rates
+    ) -> np.ndarray:
         factors = np.exp(outputs.clip(-_MAX_LOG_FACTOR, _MAX_LOG_FACTOR)).T
-        return type(prior)(*factors * prior).score(self.ranking)
+        return estimates.score(pairs, type(prior)(*factors * prior), self.ranking)

@@ -12,6 +12,7 @@ from pipelines.ranking.methods.seal import Seal
 
 if TYPE_CHECKING:
     from pipelines.graphs.edges import Counted
+    from pipelines.ranking.candidates import Pairs
     from pipelines.ranking.estimates import Estimates, Rates
 
 
@@ -30,5 +31,7 @@ class SealEdges(Seal):
         parts = examples.edges_against_random_pairs(estimates, settings, seed)
         return model.train(parts, settings, seed, outputs=1, loss=binary_cross_entropy)
 
-    def scores(self, outputs: np.ndarray, prior: Rates) -> np.ndarray:
+    def scores(
+        self, estimates: Estimates, pairs: Pairs, outputs: np.ndarray, prior: Rates
+    ) -> np.ndarray:
         return 1 / (1 + np.exp(-outputs[:, 0].astype(np.float64)))
