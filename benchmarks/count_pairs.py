@@ -9,11 +9,11 @@ from pyspark.sql import SparkSession
 
 QUERY = """
     WITH lines AS (
-        SELECT /*+ BROADCAST(catalog) */ cart_id, category, product_id, product_type, {step} AS step
+        SELECT /*+ BROADCAST(catalog) */ cart_id, product_id, product_type, {step} AS step
         FROM events JOIN catalog USING (product_id)
     ), pairs AS (
         SELECT driver.product_id AS driver_id, next.product_id, next.product_type, count(*) AS carts
-        FROM lines driver JOIN lines next USING (cart_id, category)
+        FROM lines driver JOIN lines next USING (cart_id)
         WHERE next.step >= driver.step AND next.product_type != driver.product_type
         GROUP BY ALL HAVING carts > 1
     ), best_of_type AS (

@@ -33,18 +33,15 @@ def score_graphs(
     work = blocks(estimates.graph.catalog.pools.graph, products["graph"].is_in(graphs).to_numpy())
     tasks = share_out(work, in_whole_rounds(spark, sum(map(len, work)) / _DRIVERS_PER_TASK))
     shared = spark.sparkContext.broadcast((estimates, method, tasks))
-    found = collect(map_tasks(spark, len(tasks), partial(_score, shared)))
+    ids, graph_of, at_once = products["product_id"], products["graph"], in_whole_rounds(spark, 1)
+    for first in range(0, len(tasks), at_once):  # so that the driver holds one round's reserves
+        count = min(at_once, len(tasks) - first)
+        found = collect(map_tasks(spark, count, partial(_score, shared, first)))
+        for graph, parts in groupby(filter(len, found), lambda part: graph_of[part["driver"][0]]):
+            rows = pl.concat(parts)
+            named = {f"{end}_id": ids.gather(rows[end]) for end in ("driver", "product", "via")}
+            yield rows.with_columns(graph=pl.lit(graph), **named)
     shared.destroy()
-    ids, graph_of = products["product_id"], products["graph"]
-    found = [part for part in found if len(part)]
-    for _, group in groupby(
-        found, lambda x: (graph_of[x["driver"][0]], x["driver"][0] // _DRIVERS_PER_TASK)
-    ):
-        rows = pl.concat(group)
-        yield rows.with_columns(
-            graph=graph_of.gather(rows["driver"]),
-            **{f"{end}_id": ids.gather(rows[end]) for end in ("driver", "product", "via")},
-        )
 
 
 def blocks(graphs: Pool, wanted: np.ndarray) -> list[range]:
@@ -68,7 +65,7 @@ def share_out(work: list[range], tasks: int) -> list[list[range]]:
     ]
 
 
-def _score(shared: Broadcast, task: int) -> Keyed:
+def _score(shared: Broadcast, first: int, task: int) -> Keyed:
     estimates, method, tasks = shared.value
-    for block in tasks[task]:
+    for block in tasks[first + task]:
         yield block.start, reserves(estimates, np.array(block), method)
