@@ -88,6 +88,7 @@ def test_wholesale_orders_leave_an_unrelated_best_sellers_lift_near_one(shop):
     share = rows.filter(source_id="BANANA")["share"].item()
     edges = rows.filter(pl.col("source_id").str.starts_with("P")).explode("target_ids", "weights")
     lifts = edges.filter(target_ids="BANANA").select(pl.col("weights") / pl.col("after") / share)
+    assert "observed" not in shop[1].bundles.filter(category="trade")["source"]
     assert 0.7 < lifts.to_series().median() < 1.3
 
 

@@ -10,7 +10,7 @@ from pipelines.graphs.carts import Lines
 from pipelines.graphs.cleaning import Cleaned, is_new_account
 from pipelines.graphs.config import CartConfig
 
-_BY_CHANCE = 1e-3
+_BY_CHANCE = 1e-4
 _LONG_SILENCE_WEEKS = 26
 _SEASON_WEEKS, _OFF_SEASON_SHARE = 6, 0.1
 _MIN_RETURNS = 5

@@ -33,6 +33,7 @@ _UNSEEN_EXCESS = 0.7
 """The most carts by which a pair without an edge is taken to exceed what was expected of it."""
 _ONE_WAY = 4
 _TITLE_MATCHES = 3
+_LEAST_GAIN = 0.05
 _ARTICLES_SHARE = 0.25
 _SAME_THING = 0.3
 
@@ -52,10 +53,12 @@ class Rates(NamedTuple):
             score  = extra * (|extra| / rate) ** 0.75
 
         A best seller's small lift is mostly noise and season: the last factor holds it back.
+        A gain of under a twentieth counts as none.
         """
         rate = self.taste * self.lift
         anyway = np.maximum(1, 1 + config.habit_share * (self.taste - 1))
         extra = rate - config.chance_share * anyway
+        extra = np.where(extra > _LEAST_GAIN * rate, extra, np.minimum(extra, 0))
         return self.chance * extra * (np.abs(extra) / np.maximum(rate, np.abs(extra))) ** 0.75
 
 

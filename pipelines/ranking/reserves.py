@@ -12,6 +12,8 @@ from pipelines.ranking.pooled_counts import Counts
 
 _MATCHING_TITLES = 0.25
 _WORTH_CITING = 1.2
+_LEAST_WEIGHT = 0.5
+"""An edge that weighs less rests on wholesale orders, or has lapsed, and is no evidence."""
 
 
 def reserves(estimates: Estimates, drivers: np.ndarray, method: Method) -> pl.DataFrame:
@@ -43,8 +45,10 @@ def _evidence(estimates: Estimates, pairs: Pairs, method: Method) -> pl.DataFram
             origin[rows[closeness >= _MATCHING_TITLES]] = number
             continue
         counts = estimates.level(kind).counts(pairs.where(rows))
-        enough = 0 if kind == Kind.CO_CART else _WORTH_CITING * counts.chance
-        speaks = (counts.customers > 0) & (counts.followed >= enough)
+        enough = np.maximum(_LEAST_WEIGHT, _WORTH_CITING * counts.chance * (kind != Kind.CO_CART))
+        speaks = (counts.customers > (0 if kind == Kind.SIMILAR else 1)) & (
+            counts.followed >= enough
+        )
         rows, counts = rows[speaks], Counts(*(column[speaks] for column in counts))
         origin[rows], lift[rows] = number, counts.followed / counts.chance.clip(min=1e-9)
         # Where customers have one cart, habit is chance over again, and says nothing more.
@@ -52,12 +56,12 @@ def _evidence(estimates: Estimates, pairs: Pairs, method: Method) -> pl.DataFram
         is_known = (habit >= 0.5) & (np.abs(habit - counts.chance) > 0.05 * counts.chance)
         habit_lift[rows[is_known]] = counts.followed[is_known] / habit[is_known]
         via[rows] = counts.source if kind == Kind.SIMILAR else -1
-    own = estimates.level(Kind.CO_CART).counts(pairs)
+    own, is_own = estimates.level(Kind.CO_CART).counts(pairs), origin == 0
     return pl.DataFrame(
         {
             "via": via,
-            "carts": own.carts,
-            "customers": own.customers,
+            "carts": own.carts * is_own,
+            "customers": own.customers * is_own,
             "lift": lift,
             "habit_lift": habit_lift,
         },

@@ -43,8 +43,6 @@ def _configured(spark: SparkSession) -> SparkSession:
     spark.conf.set("spark.sql.session.timeZone", "UTC")
     # Any lower limit has Spark measure a batch after every row, which is slow.
     spark.conf.set("spark.sql.execution.arrow.maxBytesPerBatch", 2**31 - 1)
-    # Rows come partition by partition, so sorting them before a write would be wasted.
-    spark.conf.set("spark.sql.maxConcurrentOutputFileWriters", 32)
     if not spark.sparkContext.getConf().contains("spark.sql.shuffle.partitions"):
         spark.conf.set("spark.sql.shuffle.partitions", 4 * spark.sparkContext.defaultParallelism)
     return spark
