@@ -41,6 +41,14 @@ class Blend(NamedTuple):
         return cls(networks, float(arrays["lines_left"]), int(arrays["fitted_at"]))
 
 
+class Forecast(NamedTuple):
+    """Candidates in ascending order, and each one's chance to be in the rest of a cart."""
+
+    products: np.ndarray
+    in_this_cart: np.ndarray
+    in_any_cart: np.ndarray
+
+
 class CartModel:
     def __init__(self, statistics: Statistics, blend: Blend) -> None:
         self._features, self._blend = Features(statistics), blend
@@ -60,19 +68,16 @@ class CartModel:
         own = rank, type_rank, products, taste.astype(np.float32)
         return cls(Statistics(*own, *stored[4:]), blend)
 
-    def forecast(self, question: Question, also: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Candidates in ascending order, with the chance that the rest of the cart holds each.
-
-        Without a history, the chance that it is in any cart is taken off, or all would get bananas.
-        """
+    def forecast(self, question: Question, also: np.ndarray) -> Forecast:
         products, features, is_own, _ = self._features.describe(question, also)
         networks, lines = self._blend.networks, self._blend.lines_left
-        if not len(question.history.sizes):
-            anyway = _chance(features[:, : len(_ANYWAY)] @ _ANYWAY, lines)
-            return products, _chance(networks["anyone"](features), lines) - anyway
-        logits = networks["new"](features[:, : WIDTHS["new"]])
-        logits[is_own] = networks["own"](features[is_own])
-        return products, _chance(logits, lines)
+        if len(question.history.sizes):
+            logits = networks["new"](features[:, : WIDTHS["new"]])
+            logits[is_own] = networks["own"](features[is_own])
+        else:
+            logits = networks["anyone"](features)
+        anyway = features[:, : len(_ANYWAY)] @ _ANYWAY
+        return Forecast(products, _chance(logits, lines), _chance(anyway, lines))
 
 
 def files_of(statistics: Statistics, blend: Blend, ids: pl.Series) -> dict[str, bytes]:

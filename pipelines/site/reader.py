@@ -113,12 +113,13 @@ class Reader:
         """What to offer a cart, without its products or their substitutes.
 
         `cart` is in the order that it was filled, and `history` holds the customer's earlier carts,
-        oldest first. Pins lead, the latest product's first.
+        oldest first. With a history, even an empty one, offers are what the customer is likeliest
+        to add; without, what this cart makes likelier. Pins lead, the latest product's first.
         """
         _check_exclude(exclude)
         earlier = History.of([self._known(ids) for ids in (() if history is None else history)])
         question = Question(np.array(self._known(cart), np.int64), earlier)
-        product, score, offer = self._ranked(question)
+        product, score, offer = self._ranked(question, is_anonymous=history is None)
         size, count = self._full_size if size is None else size, _FIRST_LOOK
         is_wanted = self._is_wanted(product, exclude)
         product, score, offer = product[is_wanted], score[is_wanted], offer[is_wanted]
@@ -129,12 +130,15 @@ class Reader:
             count *= 4
         return [self._explain(question, product[x], score[x], offer[x]) for x in places]
 
-    def _ranked(self, question: Question) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _ranked(
+        self, question: Question, is_anonymous: bool
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Products, best first, with their scores and the cart's strongest offer of each, or -1."""
         own = self._offers.pooled(question.cart)
         product, score, offer, lead = own.product, own.total, own.strongest, own.lead
         if self._model and (len(question.cart) or len(question.history.sizes)):
-            product, score = self._model.forecast(question, also=own.product)
+            product, score, anyway = self._model.forecast(question, also=own.product)
+            score -= is_anonymous * anyway  # or every stranger would be offered bananas
             at = product.searchsorted(own.product)
             offer, lead = np.full(len(product), -1), np.zeros(len(product))
             offer[at], lead[at] = own.strongest, own.lead

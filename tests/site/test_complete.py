@@ -97,6 +97,10 @@ def test_a_history_brings_what_was_forgotten_and_what_suits_the_customer(model):
     assert set(ids(reader.complete([], history=history))[:2]) < set(history[0])
 
 
+def test_a_customers_first_cart_gets_what_is_likely_even_a_best_seller(model):
+    assert ids(reader_of(model).complete(["staple 1"], history=[]))[0] == "banana"
+
+
 def test_restricted_goods_need_their_own_kind_in_the_cart(model):
     reader, history = reader_of(model), [["wine"]] * 5
     for cart in ([], ["buns"]):
@@ -133,9 +137,10 @@ def test_a_build_learns_it_and_an_export_carries_it(gotogether, built, tmp_path)
     gotogether(
         "export", "--warehouse", built, "--reserves", "--out", file := tmp_path / "x.parquet"
     )
-    cart, history = ["KITCHEN-0001"], [["KITCHEN-0100", "KITCHEN-0001"]] * 5
-    offers = Reader.from_warehouse(built).complete(cart, size=50, history=history)
-    assert ("KITCHEN-0100", "bought_before") in [offer[::2] for offer in offers]
+    reader, cart = Reader.from_warehouse(built), ["KITCHEN-0001"]
+    history = [[usual := reader.bundle(cart[0])[0].product_id]] * 5
+    offers = reader.complete(cart, size=50, history=history)
+    assert (usual, "bought_before") in [offer[::2] for offer in offers]
     assert Reader.from_export(file).complete(cart, size=50, history=history) == offers
 
     pl.read_parquet(file).write_parquet(file)  # as another program would, losing the model
