@@ -9,7 +9,7 @@ OF_HABITS = (
     *("in_like_carts", "further_on", "after_these", "before_these", "beside_last", "usual_place"),
 )
 _DECAYS = np.array([0.97, 0.85, 0.5])[:, None]
-_PLACE_DECAY = 0.93
+_PLACE_DECAY, _SCALE, _LEAST_CHANCE = 0.93, 30, 0.15
 
 
 def habits(question: Question) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -47,9 +47,18 @@ def habits(question: Question) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     np.maximum.at(oldest, which, age)
     lateness = np.bincount(which, (place + 0.5) / sizes[of_cart] - 0.5) / (carts + 1)
     rows = [
-        *np.log1p(30 * np.array(frequencies)),
+        *np.log1p(_SCALE * np.array(frequencies)),
         *(np.log(carts), (1 + newest) ** -0.5, (carts - 0.5) / (oldest + 2)),
-        *np.log1p(30 * np.array(shares)),
+        *np.log1p(_SCALE * np.array(shares)),
         lateness,
     ]
     return own, frequencies[0], np.array(rows, np.float32)
+
+
+def least_chance(of_habits: np.ndarray) -> np.ndarray:
+    """A floor for products that a customer keeps buying, given their columns OF_HABITS.
+
+    A shop whose customers seldom buy anything twice has no examples of those who do.
+    """
+    lately, carts = (of_habits[:, OF_HABITS.index(name)] for name in ("lately", "carts"))
+    return _LEAST_CHANCE * np.expm1(lately) / _SCALE * -np.expm1(-carts)

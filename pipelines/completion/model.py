@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 
 from pipelines.completion.features import NAMES, OF_CARTS, OF_CUSTOMERS, Features
+from pipelines.completion.habits import least_chance
 from pipelines.completion.network import Network
 from pipelines.completion.questions import Question
 from pipelines.completion.statistics import Statistics
@@ -72,12 +73,14 @@ class CartModel:
         products, features, is_own, _ = self._features.describe(question, also)
         networks, lines = self._blend.networks, self._blend.lines_left
         if len(question.history.sizes):
-            logits = networks["new"](features[:, : WIDTHS["new"]])
-            logits[is_own] = networks["own"](features[is_own])
+            own, width = features[is_own], WIDTHS["new"]
+            chance = _chance(networks["new"](features[:, :width]), lines)
+            floor = least_chance(own[:, width:])
+            chance[is_own] = np.maximum(_chance(networks["own"](own), lines), floor)
         else:
-            logits = networks["anyone"](features)
+            chance = _chance(networks["anyone"](features), lines)
         anyway = features[:, : len(_ANYWAY)] @ _ANYWAY
-        return Forecast(products, _chance(logits, lines), _chance(anyway, lines))
+        return Forecast(products, chance, _chance(anyway, lines))
 
 
 def files_of(statistics: Statistics, blend: Blend, ids: pl.Series) -> dict[str, bytes]:

@@ -39,7 +39,7 @@ class CartLearner:
         for part in objects.collect(objects.flat_map(carts._carts, latest)):
             tally.add(part)
         statistics = tally.statistics()
-        if not (blend := self._live_blend(plan.timeline.end)):
+        if not (blend := self.live_blend(plan.timeline.end)):
             random = np.random.default_rng(self.seed)
             asked = choose_asked(sample, time, random)
             was_counted = np.isin(sample.bought.cart, asked[time[asked] >= since])
@@ -49,7 +49,7 @@ class CartLearner:
         files = files_of(statistics, blend, products["product_id"])
         self.warehouse.save_cart_model(self.run_id, files)
 
-    def _live_blend(self, end: int) -> Blend | None:
+    def live_blend(self, end: int) -> Blend | None:
         live = sorted(set(self.warehouse.latest_publish().live.values())) if self.reuses else []
         blends = filter(None, (Blend.load(self.warehouse.cart_model(id)) for id in live))
         return next((x for x in blends if 0 <= end - x.fitted_at < _BLEND_DAYS * DAY), None)

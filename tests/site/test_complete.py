@@ -13,12 +13,15 @@ from pipelines.bundles.rules.model import Block, Rule, Rules
 from pipelines.bundles.selection import judge
 from pipelines.completion.counting import Packed, Tally
 from pipelines.completion.learning import choose_asked, cut, fit_blend
-from pipelines.completion.model import files_of
+from pipelines.completion.model import Blend, files_of
 from pipelines.graphs.carts import to_carts
 from pipelines.graphs.kinds import Period
+from pipelines.graphs.periods import DAY
 from pipelines.site.reader import Reader
 from pipelines.site.snapshot import Snapshot, Terms, allowed
+from pipelines.stages.completion import CartLearner
 from pipelines.tables import RESERVES
+from pipelines.warehouse.store import Warehouse
 from tests.small_shops import SmallShop, catalog_of, to_events, to_rows
 
 NAMED = ["buns", "franks", "pasta", "sauce", "tofu", "kale", "banana", "wine", "beer"]
@@ -138,10 +141,18 @@ def test_a_build_learns_it_and_an_export_carries_it(gotogether, built, tmp_path)
         "export", "--warehouse", built, "--reserves", "--out", file := tmp_path / "x.parquet"
     )
     reader, cart = Reader.from_warehouse(built), ["KITCHEN-0001"]
-    history = [[usual := reader.bundle(cart[0])[0].product_id]] * 5
+    history = [["PETS-0016"]] * 5  # in a shop where hardly anyone buys a product twice
     offers = reader.complete(cart, size=50, history=history)
-    assert (usual, "bought_before") in [offer[::2] for offer in offers]
+    assert ("PETS-0016", "bought_before") in [offer[::2] for offer in offers]
     assert Reader.from_export(file).complete(cart, size=50, history=history) == offers
 
     pl.read_parquet(file).write_parquet(file)  # as another program would, losing the model
     assert Reader.from_export(file).complete(cart)[0].driver_id == cart[0]
+
+
+def test_a_run_that_reuses_its_model_keeps_the_live_blend_for_four_weeks(built):
+    warehouse = Warehouse(str(built))
+    fitted = Blend.load(warehouse.cart_model("first")).fitted_at
+    for reuses, days, is_kept in ((True, 27, True), (True, 28, False), (False, 1, False)):
+        learner = CartLearner(warehouse, "next", seed=0, reuses=reuses)
+        assert bool(learner.live_blend(fitted + days * DAY)) == is_kept
