@@ -3,26 +3,21 @@
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-import polars as pl
 
 from pipelines.bundles.substitutes import Substitutes, fill_slots
-from pipelines.completion.model import CartModel
 from pipelines.completion.questions import History, Question
 from pipelines.errors import UsageError
 from pipelines.publishing.live import Live
 from pipelines.site.budget import Option, best_within
+from pipelines.site.carts import Completer
 from pipelines.site.offers import SOURCES, Offers
-from pipelines.site.permissions import Permissions
 from pipelines.site.snapshot import Snapshot
 from pipelines.warehouse.store import Warehouse
-
-_FIRST_LOOK = 24
-_RESERVE_WEIGHT = 0.3
-"""Of the reserves' summed scores beside the cart model's, which has seen much of what they have."""
 
 
 class GoTogether(NamedTuple):
@@ -46,20 +41,16 @@ class Reader:
     """One publish, with its reserves. It never changes, so threads can share it."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        products, files = snapshot.products, snapshot.cart_model
+        products = snapshot.products
         self.publish = Publish(snapshot.terms.number, snapshot.terms.time)
         self._ids, self._titles = products["product_id"].to_list(), products["title"].to_list()
         self._rows = dict(zip(self._ids, range(len(products)), strict=True))
         self._has_prices = "price" in products
-        self._prices = products.get_column(
-            "price", default=pl.Series([None] * len(products))
-        ).to_list()
+        self._prices = products["price"].to_list() if self._has_prices else [None] * len(products)
         self._slots = products["slots"].to_numpy()
         self._full_size = int(self._slots.max(initial=0))
         self._offers, self._substitutes = Offers(snapshot.offers, products), Substitutes(products)
-        self._model = CartModel.load(files, products["product_id"]) if files else None
-        if self._model:
-            self._permissions = Permissions(products, snapshot.terms)
+        self._carts = Completer(snapshot, self._offers, self._substitutes)
 
     @classmethod
     def from_warehouse(cls, location: str | Path) -> Self:
@@ -95,12 +86,8 @@ class Reader:
                 return published
         offers, size = self._offers.of(row), self._slots[row]
         offers = offers[self._is_wanted(self._offers.product[offers], exclude)]
-        product, is_pin = self._offers.product[offers], self._offers.is_pin[offers]
-        if budget is None:
-            places = self._diverse(product, is_pin, np.arange(len(offers)), size)
-        else:
-            places = best_within(self._options(offers), budget, size)
-        return [self._describe(offer) for offer in offers[places]]
+        chosen = self._greedy(offers, size) if budget is None else self._best(offers, budget, size)
+        return [self._describe(offer) for offer in chosen]
 
     def complete(
         self,
@@ -119,62 +106,25 @@ class Reader:
         _check_exclude(exclude)
         earlier = History.of([self._known(ids) for ids in (() if history is None else history)])
         question = Question(np.array(self._known(cart), np.int64), earlier)
-        product, score, offer = self._ranked(question, is_anonymous=history is None)
-        size, count = self._full_size if size is None else size, _FIRST_LOOK
-        is_wanted = self._is_wanted(product, exclude)
-        product, score, offer = product[is_wanted], score[is_wanted], offer[is_wanted]
-        # The first few nearly always fill the slots.
-        while len(places := self._fill(question.cart, product[:count], offer[:count], size)) < size:
-            if count >= len(product):
-                break
-            count *= 4
-        return [self._explain(question, product[x], score[x], offer[x]) for x in places]
+        size = self._full_size if size is None else size
+        is_wanted = partial(self._is_wanted, exclude=exclude)
+        chosen = self._carts.complete(question, history is None, is_wanted, size)
+        return [self._explain(question, *entry) for entry in zip(*chosen, strict=True)]
 
-    def _ranked(
-        self, question: Question, is_anonymous: bool
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Products, best first, with their scores and the cart's strongest offer of each, or -1."""
-        own = self._offers.pooled(question.cart)
-        product, score, offer, lead = own.product, own.total, own.strongest, own.lead
-        if self._model and (len(question.cart) or len(question.history.sizes)):
-            product, score, anyway = self._model.forecast(question, also=own.product)
-            score -= is_anonymous * anyway  # or every stranger would be offered bananas
-            at = product.searchsorted(own.product)
-            offer, lead = np.full(len(product), -1), np.zeros(len(product))
-            offer[at], lead[at] = own.strongest, own.lead
-            score[at] += _RESERVE_WEIGHT * own.total
-            keep = ((score > 0) & self._permissions.on_offer[product]) | (offer >= 0)
-            product, score, offer, lead = product[keep], score[keep], offer[keep], lead[keep]
-        best = np.argsort(-np.where(lead > 0, lead, score), kind="stable")
-        return product[best], score[best], offer[best]
+    def _greedy(self, offers: np.ndarray, size: int) -> np.ndarray:
+        product, is_pin = self._offers.product[offers], self._offers.is_pin[offers]
+        rows = np.arange(len(offers))
+        ranks, _ = fill_slots(np.zeros_like(rows), product, is_pin, rows, self._substitutes, size)
+        return offers[ranks > 0]
 
-    def _fill(
-        self, cart: np.ndarray, product: np.ndarray, offer: np.ndarray, size: int
-    ) -> list[int]:
-        """The places of the products that fill a cart's slots."""
-        is_own, is_pin, driver = offer >= 0, offer < -1, np.full(len(offer), -1)
-        is_pin[is_own] = self._offers.is_pin[offer[is_own]]
-        driver[is_own] = self._offers.driver[offer[is_own]]
-        by_type = ~is_pin[:, None] | (driver[:, None] != cart)
-        is_open = self._substitutes.test(product[:, None], cart, by_type).sum(axis=1) == 0
-        if (unchecked := is_open & ~is_own).any():
-            is_open[unchecked] = self._permissions.allows(cart, product[unchecked])
-        return self._diverse(product, is_pin, np.flatnonzero(is_open), size)
-
-    def _diverse(
-        self, product: np.ndarray, is_pin: np.ndarray, open_: np.ndarray, size: int
-    ) -> list[int]:
-        bundle = np.zeros_like(product)
-        ranks, _ = fill_slots(bundle, product, is_pin, open_, self._substitutes, size)
-        return np.flatnonzero(ranks > 0).tolist()
-
-    def _options(self, offers: np.ndarray) -> list[Option]:
+    def _best(self, offers: np.ndarray, budget: float, size: int) -> np.ndarray:
         product, is_pin = self._offers.product[offers], self._offers.is_pin[offers]
         clashes = self._substitutes.test(product[:, None], product, ~is_pin)
         prices = np.array([self._prices[row] for row in product], float)
         shut_out = (frozenset(row.nonzero()[0].tolist()) for row in clashes)
         columns = self._offers.score[offers], prices, is_pin
-        return list(map(Option, *(column.tolist() for column in columns), shut_out))
+        options = list(map(Option, *(column.tolist() for column in columns), shut_out))
+        return offers[best_within(options, budget, size)]
 
     def _check_budget(self, budget: float) -> None:
         if not budget >= 0:
@@ -201,7 +151,7 @@ class Reader:
 
     def _explain(self, question: Question, product: int, score: float, offer: int) -> GoTogether:
         """The first reason that holds: a pin, the customer's own buying, a tie to a driver."""
-        history = question.history.items if self._model else ()
+        history = question.history.items if self._carts.model else ()
         if offer >= 0 and (self._offers.is_pin[offer] or product not in history):
             return self._describe(offer)._replace(score=float(score))
         source = "bought_before" if product in history else "taste" if len(history) else "cart"
