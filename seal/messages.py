@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 from torch_geometric.utils import scatter
 
-from seal.intrinsics import add_scaled
 from seal.jit import kernel
 
 _CLEARED_AHEAD = 128
@@ -71,7 +70,9 @@ def _accumulator(width: int) -> Callable[..., None]:
             if receiver >= cleared:  # just ahead of its use, so that it is still in the cache
                 _clear(sums[cleared : receiver + _CLEARED_AHEAD])
                 cleared = receiver + _CLEARED_AHEAD
-            add_scaled(sums, receiver * width, states, senders[message] * width, weight, width)
+            sender = senders[message]
+            for column in range(width):
+                sums[receiver, column] += weight * states[sender, column]
         _clear(sums[cleared:])
 
     return accumulate

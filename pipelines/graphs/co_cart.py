@@ -46,7 +46,8 @@ class ShopCarts:
         self._tasks = blocks.tasks(pairs=(self.sample.sizes**2).sum() / sampled_share)
         prepare = partial(_prepare, blocks.size, timeline, config)
         prepared = kept.add(blocks.by_bucket(prepare, objects.OBJECTS, self._tasks))
-        self._carts = prepared.where(F.col("key") != _SUMMARY)
+        self.by_task = prepared.where(F.col("key") != _SUMMARY)
+        """Objects: the `Carts` of each task."""
         weekly, counts = zip(
             *objects.collect(prepared.where(F.col("key") == _SUMMARY)), strict=True
         )
@@ -87,7 +88,7 @@ class ShopCarts:
 
     def choose_edges(self, plan: Plan) -> Chosen:
         shared, parts = self._context.broadcast(plan), self._tasks
-        searches = objects.flat_map(self._carts, lambda x: counting.search(shared.value, parts, x))
+        searches = objects.flat_map(self.by_task, lambda x: counting.search(shared.value, parts, x))
         choose = partial(_choose, shared)
         found = objects.collect(objects.reduce_by_key(searches, parts, choose))
         shared.destroy()
@@ -96,7 +97,7 @@ class ShopCarts:
     def count(self, plan: Plan, chosen: Chosen) -> dict[Period, Counted]:
         """The figures of the chosen edges. Products have no taste yet."""
         shared = self._context.broadcast((plan, chosen))
-        sums = objects.add_up(self._carts, partial(_count, shared), self._tasks)
+        sums = objects.add_up(self.by_task, partial(_count, shared), self._tasks)
         shared.destroy()
         return {
             period: Counted(edges, products, products[:, :0])

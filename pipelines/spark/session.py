@@ -3,7 +3,8 @@
 import os
 import sys
 
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkConf
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from pipelines.spark.launch import defaults_file, launch_settings, read_properties
@@ -23,7 +24,7 @@ def spark_session(brief: bool = False) -> SparkSession:
 
     A `brief` job has too few rows to repay the JVM's optimising compiler, so it goes without.
     """
-    if SparkContext._active_spark_context:
+    if _is_running():
         return _configured(SparkSession.builder.getOrCreate())
     conf = SparkConf().setAppName("gotogether")
     # Recording the Python call site of every column costs several calls to the JVM each.
@@ -37,6 +38,14 @@ def spark_session(brief: bool = False) -> SparkSession:
     for variable, value in _WORKER_ENVIRONMENT.items():
         conf.setIfMissing(f"spark.executorEnv.{variable}", value)
     return _configured(SparkSession.builder.config(conf=conf).getOrCreate())
+
+
+def _is_running() -> bool:
+    try:
+        SparkSession.active()
+    except PySparkRuntimeError:
+        return False
+    return True
 
 
 def _configured(spark: SparkSession) -> SparkSession:

@@ -36,7 +36,7 @@ class CartLearner:
         time, left_out = plan.timeline.time_of(sample), 1 - _MOST_LINES / (plan.sales.sum() + 1)
         since = np.quantile(time, left_out) if left_out > 0 else -np.inf
         tally, latest = Tally(plan.sales, types, counted), partial(carts_since, since, plan)
-        for part in objects.collect(objects.flat_map(carts._carts, latest)):
+        for part in objects.collect(objects.flat_map(carts.by_task, latest)):
             tally.add(part)
         statistics = tally.statistics()
         if not (blend := self.live_blend(plan.timeline.end)):
