@@ -48,7 +48,7 @@ def blocks(graphs: Pool, wanted: np.ndarray) -> list[range]:
     """The drivers, cut by their graph's size alone, so that scores are the same on any cluster."""
     found = []
     for first, size in zip(graphs.first.tolist(), np.bincount(graphs.of).tolist(), strict=True):
-        step, end = int(np.clip(math.ceil(size / 8), 512, 4096)), first + size
+        step, end = int(np.clip(math.ceil(size / 8), 128, 4096)), first + size
         found += [
             range(low, min(low + step, end)) for low in range(first, end, step) if wanted[low]
         ]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -141,7 +140,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bundles(
     assert len(scoring_executors(*events.iterdir())) == 2
 
     stormy = build("stormy")
-    wait_for(lambda: list(tmp_path.glob("stormy/graphs/*/*.parquet")), 600)
+    wait_for(
+        lambda: list(tmp_path.glob("stormy/runs/*/input_gate.txt")), 600
+    )  # it holds events now
     victim = psutil.Process(workers[0].pid)
     for process in [victim, *victim.children(recursive=True)]:
         process.kill()
@@ -152,22 +153,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bundles(
 
 
 def scoring_executors(log):
-    """The executors that wrote rows in the query that scores."""
+    """The executors of a build's last Spark stage, which scores."""
     events = [json.loads(line) for line in log.read_text().splitlines()]
-    queries = {
-        str(x["executionId"])
-        for x in events
-        if re.search(r"MapInArrow[\s\S]*via_id", x.get("physicalPlanDescription", ""))
-    }
-    stages = {
-        stage
-        for x in events
-        if x.get("Properties", {}).get("spark.sql.execution.id") in queries
-        for stage in x.get("Stage IDs", [])
-    }
-    tasks = [x for x in events if x["Event"] == "SparkListenerTaskEnd" and x["Stage ID"] in stages]
-    return {
-        x["Task Info"]["Executor ID"]
-        for x in tasks
-        if x["Task Metrics"]["Output Metrics"]["Records Written"]
-    }
+    tasks = [x for x in events if x["Event"] == "SparkListenerTaskEnd"]
+    return {x["Task Info"]["Executor ID"] for x in tasks if x["Stage ID"] == tasks[-1]["Stage ID"]}
