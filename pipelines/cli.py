@@ -89,7 +89,9 @@ def build_parser() -> ArgumentParser:
     flag = command("report", "write a page for merchandisers", _warehouse)
     flag("--out", required=True, metavar="FILE", help="an .html file")
 
-    flag = command("rules", "replace the rules with a CSV file's, and republish", _warehouse)
+    flag = command(
+        "rules", "replace the rules with a CSV or Excel file's, and republish", _warehouse
+    )
     flag("file", metavar="FILE")
     flag("--dry-run", action="store_true", help="only show the bundles that would change")
     flag("--encoding", default="utf-8", help="default: %(default)s")

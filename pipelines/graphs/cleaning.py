@@ -46,7 +46,7 @@ def _no_larger(lines: Lines, size: int) -> Lines:
 
 
 def _has_shared_id(carts: Carts, all_events: int) -> np.ndarray:
-    """Per cart: its id, such as a till's, stands for many people. A robot repeats one product."""
+    """Per cart: its id, such as a till's, stands for many people. A robot repeats its cart."""
     bought, customer = carts.bought, carts.customer
     count, lines = np.bincount(customer), np.bincount(customer, carts.sizes)
     shared = np.zeros(len(count), bool)
@@ -55,8 +55,9 @@ def _has_shared_id(carts: Carts, all_events: int) -> np.ndarray:
         days = len(np.unique(carts.time[own] // DAY)) if carts.time[own].any() else np.inf
         too_many = lines[busy] > _SHARED_SHARE * all_events
         too_often = count[busy] > _SHARED_CARTS_A_DAY * days
-        favourite = np.bincount(bought.item[own_lines]).max(initial=0)
-        shared[busy] = (too_many or too_often) and favourite < count[busy] / 2
+        sales = np.bincount(bought.item[own_lines])
+        is_varied = sales[sales > count[busy] / 2].sum() < 0.6 * sales.sum()
+        shared[busy] = (too_many or too_often) and is_varied
     return shared[customer]
 
 
