@@ -13,7 +13,7 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet uv
 	$(INSTALL) --python .venv -r requirements.lock -e .
 	$(BIN)/python -m pipelines.spark.launch
-	$(BIN)/python -m compileall -q gotogether pipelines seal
+	$(BIN)/python -m compileall -q gotogether pipelines seal bunca
 	rm -rf .venv/trial
 	$(BIN)/gotogether build --warehouse .venv/trial --set sample.scale=0.2 > /dev/null
 	rm -rf .venv/trial

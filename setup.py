@@ -3,7 +3,10 @@
 from setuptools import find_packages, setup
 
 setup(
-    packages=[*find_packages(include=["gotogether*", "pipelines*", "seal*"]), "pipelines.conf"],
+    packages=[
+        *find_packages(include=["gotogether*", "pipelines*", "seal*", "bunca*"]),
+        "pipelines.conf",
+    ],
     package_dir={"pipelines.conf": "conf"},
     package_data={"": ["*.conf", "*.properties", "*.yaml", "*.html", "*.js", "*.css"]},
 )

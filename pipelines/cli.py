@@ -111,6 +111,12 @@ def build_parser() -> ArgumentParser:
     flag("runs", nargs=2, metavar="RUN")
     command("promote", "make a run's model the one that builds use", _warehouse, _run_id, _force)
 
+    flag = command("personalize", "rank bundles for each customer", _inputs, _warehouse)
+    flag("--bundles", metavar="PATH", help="the shop's own kits; by default, the live bundles")
+    flag("--interactions", metavar="PATH", help="who took which; by default, found in the carts")
+    flag = command("forget", "remove customers from all that `personalize` stored", _warehouse)
+    flag("customers", nargs="+", metavar="CUSTOMER_ID")
+
     flag = command("graphs", "stage 1 of a build: check the inputs and count the graphs", *new_run)
     flag("--dry-run", action="store_true", help="only check the inputs")
     flag = command("train", "stage 2: train the run's model, after its graphs if need be", *new_run)

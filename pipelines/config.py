@@ -16,6 +16,7 @@ from pipelines.evaluation.config import EvaluationConfig
 from pipelines.gates.config import GateConfig
 from pipelines.graphs.config import CartConfig, GraphConfig
 from pipelines.inputs.config import InputConfig
+from pipelines.personal.config import PersonalConfig
 from pipelines.ranking.config import ModelConfig, RankingConfig
 from pipelines.ranking.method import Method
 from pipelines.ranking.methods import METHODS, MethodName
@@ -38,6 +39,7 @@ class Config(InputConfig):
     restricted: RestrictedConfig = RestrictedConfig()
     gates: GateConfig = GateConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
+    personal: PersonalConfig = PersonalConfig()
     model_name: str | None = None
     """The model's name in MLflow's registry. By default, each warehouse has its own."""
     retention_days: float = Field(default=7, ge=0)

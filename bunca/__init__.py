@@ -1,0 +1,1 @@
+"""BunCa: which bundles suit a guest, from pairs of integer ids."""

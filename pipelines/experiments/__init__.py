@@ -1,0 +1,1 @@
+"""Arms, assignment and the statistics of an experiment."""
