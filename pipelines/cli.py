@@ -83,9 +83,11 @@ def build_parser() -> ArgumentParser:
     flag = command("export", "write the live bundles to a file", _warehouse)
     flag("--out", required=True, metavar="FILE", help="ends in .parquet, .csv, .jsonl or .xlsx")
     flag("--reserves", action="store_true", help="add the allowed reserves, with no rank")
+    flag("--guests", action="store_true", help="each customer's bundles, from `personalize`")
     flag = command("serve", "answer for bundles and carts over HTTP", _warehouse_or_export)
     flag("--host", default="127.0.0.1", help="default: %(default)s, this machine only")
     flag("--port", type=int, default=8000, help="default: %(default)s; 0 takes any free one")
+    flag("--guests", metavar="FILE", help="with --export: a .parquet from `export --guests`")
     flag = command("report", "write a page for merchandisers", _warehouse)
     flag("--out", required=True, metavar="FILE", help="an .html file")
 
@@ -111,7 +113,7 @@ def build_parser() -> ArgumentParser:
     flag("runs", nargs=2, metavar="RUN")
     command("promote", "make a run's model the one that builds use", _warehouse, _run_id, _force)
 
-    flag = command("personalize", "rank bundles for each customer", _inputs, _warehouse)
+    flag = command("personalize", "rank bundles for each customer", _inputs, _warehouse, _force)
     flag("--bundles", metavar="PATH", help="the shop's own kits; by default, the live bundles")
     flag("--interactions", metavar="PATH", help="who took which; by default, found in the carts")
     flag = command("forget", "remove customers from all that `personalize` stored", _warehouse)
