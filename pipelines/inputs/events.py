@@ -66,7 +66,7 @@ def judge(lines: EventTable, config: InputConfig, extras: dict[str, Column]) -> 
     parsed = table.frame.select(
         id_or_name(fields, config.ignore_id_case).alias("product_id"),
         cart_id.alias("cart_id"),
-        _customer(fields.get("customer_id"), config.events.anonymous_ids).alias("customer_id"),
+        customer_of(fields.get("customer_id"), config.events.anonymous_ids).alias("customer_id"),
         _kind(fields.get("event_type"), config.events.event_types).alias("kind"),
         reduce(or_, (values.mangled(fields[role]) for role in ids)).alias("mangled"),
         table.excluded_by.isNotNull().alias("excluded"),
@@ -77,8 +77,7 @@ def judge(lines: EventTable, config: InputConfig, extras: dict[str, Column]) -> 
         *(column.alias(name) for name, column in extras.items()),
     )
     cart, customer = F.col("cart_id"), F.col("customer_id")
-    # An anonymous cart is its own customer. The 1 keeps customer 7 apart from cart 7.
-    hashed = F.when(customer.isNull(), F.xxhash64(cart)).otherwise(F.xxhash64(customer, F.lit(1)))
+    hashed = F.when(customer.isNull(), F.xxhash64(cart)).otherwise(customer_hash(customer))
     return parsed.select(
         hashed.alias("customer"),
         F.when(cart.isNull(), 0).otherwise(F.xxhash64(cart)).alias("cart"),
@@ -113,7 +112,12 @@ def code(reason: Reason) -> int:
     return REASONS.index(reason)
 
 
-def _customer(field: Field | None, placeholders: list[str]) -> Column:
+def customer_hash(id: Column) -> Column:
+    """The 1 keeps customer 7 apart from cart 7, which is its own customer if anonymous."""
+    return F.xxhash64(id, F.lit(1))
+
+
+def customer_of(field: Field | None, placeholders: list[str]) -> Column:
     if field is None:
         return F.lit(None).cast("string")
     id = values.identifier(field)
