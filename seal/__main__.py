@@ -7,18 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from seal.command import check_out, run
 from seal.edgelist import read_pairs
-from seal.errors import SealError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
-    try:
-        _run(options)
-    except (SealError, OSError) as error:
-        print(f"seal: {error}", file=sys.stderr)
-        return 1
-    return 0
+    return run(_parser(), _predict, arguments)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -30,19 +24,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--edges", type=Path, required=True, help="the graph to learn from")
     parser.add_argument("--pairs", type=Path, required=True, help="the pairs to score")
     parser.add_argument("--out", type=Path, required=True, help="gets one log-odds score a line")
-    parser.add_argument("--seed", type=int, default=0, help="default: 0")
-    parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
     return parser
 
 
-def _run(options: argparse.Namespace) -> None:
-    if options.seed < 0:
-        raise SealError(f"--seed must be 0 or more, not {options.seed}.")
-    if options.out.is_dir() or options.out.resolve() in (
-        options.edges.resolve(),
-        options.pairs.resolve(),
-    ):
-        raise SealError(f"--out {options.out} is a folder or one of the inputs. Name a new file.")
+def _predict(options: argparse.Namespace) -> None:
+    check_out(options.out, options.edges, options.pairs)
     edges, pairs = read_pairs(options.edges), read_pairs(options.pairs, loops=False)
     options.out.parent.mkdir(parents=True, exist_ok=True)
 

@@ -43,3 +43,12 @@ def check_shape(name: str, array: np.ndarray, shape: tuple[int | None, ...]) -> 
     ):
         expected = ", ".join("any" if length is None else str(length) for length in shape)
         raise SealError(f"{name} must have shape [{expected}], not {list(array.shape)}.")
+
+
+def finite_loss(value: float, phase: str) -> float:
+    if not np.isfinite(value):
+        raise SealError(
+            f"The {phase} loss is {value}. "
+            "Lower the learning rate, or check the loss function and its targets."
+        )
+    return value

@@ -3,13 +3,15 @@
 from pydantic import BaseModel, ConfigDict, Field
 
 
-class _Config(BaseModel):
+class Config(BaseModel):
+    """Frozen, and refuses unknown keys."""
+
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
     )
 
 
-class SealConfig(_Config):
+class SealConfig(Config):
     """What a model sees of a link, and the size of its network. Saved with the model."""
 
     hops: int = Field(default=1, ge=1)
@@ -37,7 +39,7 @@ class SealConfig(_Config):
     """Share of the read-out's hidden units dropped during training."""
 
 
-class TrainConfig(_Config):
+class TrainConfig(Config):
     """How `fit` trains: AdamW, with a short warm-up and then a linear decay to zero."""
 
     epochs: int = Field(default=3, ge=1)

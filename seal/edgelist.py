@@ -1,6 +1,8 @@
-"""Text files of node pairs."""
+"""Text files of pairs of ids."""
 
+import gzip
 import re
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +15,10 @@ _BLANK = re.compile(r"[\s,;|]*")
 
 
 def read_pairs(path: str | Path, *, loops: bool = True) -> np.ndarray:
-    """Read two node ids a line, as int64 [pairs, 2]. `#` starts a comment.
+    """Read two ids a line, as int64 [pairs, 2]. `#` starts a comment.
 
     Blanks, a comma, a semicolon or a bar may part the ids. Without `loops`, they must differ.
+    A file whose name ends in .gz is unpacked.
     """
     pairs = []
     for number, line in enumerate(_read_text(Path(path)).split("\n"), start=1):
@@ -25,7 +28,7 @@ def read_pairs(path: str | Path, *, loops: bool = True) -> np.ndarray:
         match = _PAIR.fullmatch(text)
         if match is None:
             raise SealError(
-                f"{path}, line {number}: expected two node ids (whole numbers from 0), "
+                f"{path}, line {number}: expected two ids (whole numbers from 0), "
                 f"found {text[:60]!r}. Put # before a header, and remove any other columns."
             )
         source, target = int(match[1]), int(match[2])
@@ -36,8 +39,12 @@ def read_pairs(path: str | Path, *, loops: bool = True) -> np.ndarray:
 
 
 def _read_text(path: Path) -> str:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            return file.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise SealError(f"{path} is not a whole gzip file. Copy it again, or rename it.") from error
     except OSError as error:
         raise SealError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:

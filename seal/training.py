@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from seal.batches import Batcher
-from seal.checks import as_floats, check_shape
+from seal.checks import as_floats, check_shape, finite_loss
 from seal.config import TrainConfig
 from seal.devices import resolve_device
 from seal.errors import SealError
@@ -127,14 +127,14 @@ class _Trainer:
             self._optimiser.step()
             self._schedule.step()
             self._average.update_parameters(self._learner)
-            total += _finite(loss, "training") * len(rows)
+            total += finite_loss(loss.item(), "training") * len(rows)
         self.model.load_state_dict(self._average.module.state_dict())
         return total / len(self._rows)
 
     def evaluate(self, rows: np.ndarray) -> float:
         outputs = torch.from_numpy(score_rows(self.model, self._batcher, rows))
         loss = self._loss(outputs.to(self._targets.device), self._targets[rows])
-        return _finite(loss, "validation")
+        return finite_loss(loss.item(), "validation")
 
 
 def _keep_best_epoch(trainer: _Trainer, rows: np.ndarray, epochs: int) -> list[Epoch]:
@@ -158,13 +158,3 @@ def _split(count: int, validation: ArrayLike | None) -> tuple[np.ndarray, np.nda
     if mask.all():
         raise SealError("There are no links to train on, outside the validation mask.")
     return np.flatnonzero(~mask), np.flatnonzero(mask)
-
-
-def _finite(loss: Tensor, phase: str) -> float:
-    value = loss.item()
-    if not math.isfinite(value):
-        raise SealError(
-            f"The {phase} loss is {value}. "
-            "Lower the learning rate, or check the loss function and its targets."
-        )
-    return value

@@ -1,3 +1,5 @@
+import gzip
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -60,10 +62,20 @@ def test_spellings_of_an_edge_list(tmp_path, content):
     assert read_pairs(tmp_path / "edges").tolist() == [[0, 1], [2, 30]]
 
 
+def test_a_gzip_file_is_unpacked_if_it_is_whole(tmp_path):
+    path, packed = tmp_path / "edges.txt.gz", gzip.compress(b"0 1\r\n2 30\r\n")
+    path.write_bytes(packed)
+    assert read_pairs(path).tolist() == [[0, 1], [2, 30]]
+    for broken in (packed[:-9], b"0 1\n", packed[:10] + b"\xff" * 20):
+        path.write_bytes(broken)
+        with pytest.raises(seal.SealError, match="not a whole gzip file"):
+            read_pairs(path)
+
+
 @pytest.mark.parametrize(
     ("edges", "pairs", "message"),
     [
-        ("0 1\n2\n", "0 1", "edges, line 2: expected two node ids"),
+        ("0 1\n2\n", "0 1", "edges, line 2: expected two ids"),
         ("from,to\n0,1\n", "0 1", "Put # before a header"),
         ("0 1 0.5\n", "0 1", "found '0 1 0.5'"),
         ("0 1\n", "# ids\n-1 2", "pairs, line 2"),
