@@ -49,6 +49,11 @@ def explain(failure: Exception) -> GotogetherError | None:
             f"Spark's Python workers cannot start: {said[1]}\n"
             f"Install gotogether for PYSPARK_PYTHON, on every executor. {_INTACT}"
         )
+    if re.search("CUDA (error: )?out of memory|CUBLAS_STATUS_ALLOC_FAILED", text):
+        return PipelineError(
+            "A GPU ran out of memory. Let fewer tasks share it (raise "
+            f"spark.task.resource.gpu.amount), or use --set model.device=cpu. {_INTACT}"
+        )
     if "OutOfMemoryError" in text:
         return PipelineError(
             f"Spark ran out of memory. Raise spark.driver.memory, or the executors'. {_INTACT}"

@@ -1,5 +1,6 @@
 """The stream of batches that feeds a model. Subgraphs live only as long as their batch."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,6 +18,7 @@ from seal.messages import Messages
 from seal.standardiser import Standardiser
 
 GPU_BATCH_NODES = 2**17
+_MAX_GPU_THREADS = 8
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -47,6 +49,7 @@ class Batcher:
         self._config = config
         self._device = device
         self._on_gpu = device.type == "cuda"
+        self._threads = count_threads(device, _count_cores())
         batch_nodes = GPU_BATCH_NODES if self._on_gpu else BATCH_NODES
         self._extractor = Extractor(links.graph, config, batch_nodes) if config.layers else None
         self._node_inputs = node_scaler(torch.from_numpy(node_inputs(links, config))).numpy()
@@ -54,17 +57,18 @@ class Batcher:
     def stream(self, groups: Iterable[np.ndarray]) -> Iterator[Batch]:
         """Yield the links of each group of rows in order. No batch spans two groups.
 
-        For a GPU, as many threads as torch may use prepare batches while the device computes.
+        For a GPU, other threads prepare batches while the device computes.
         """
         plans = (plan for rows in groups for plan in self._plan(rows))
         if self._on_gpu:
-            return map_ahead(self._assemble, plans, torch.get_num_threads())
+            return map_ahead(self._assemble, plans, self._threads)
         return map(self._assemble, plans)
 
     def steps(self, groups: Iterable[np.ndarray]) -> Iterator[list[Batch]]:
         """The batches of each small group, which other threads prepare while the last is used."""
-        threads = torch.get_num_threads() if self._on_gpu else 1
-        return map_ahead(lambda rows: [*map(self._assemble, self._plan(rows))], groups, threads)
+        return map_ahead(
+            lambda rows: [*map(self._assemble, self._plan(rows))], groups, self._threads
+        )
 
     def _plan(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, Selection | None]]:
         if self._extractor is None:
@@ -106,6 +110,18 @@ class Batcher:
             return tensor
         with torch.cuda.device(self._device):  # else a new thread opens a context on GPU 0
             return tensor.pin_memory().to(self._device, non_blocking=True)
+
+
+def count_threads(device: torch.device, cores: int) -> int:
+    """Threads that prepare batches. A GPU gets all cores but the one that drives it.
+
+    torch's own count says nothing here: a Spark worker's is 1, whatever cores lie idle.
+    """
+    return min(max(cores - 1, 1), _MAX_GPU_THREADS) if device.type == "cuda" else 1
+
+
+def _count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def map_ahead(

@@ -15,9 +15,9 @@ from pipelines.ranking.config import ModelConfig
 from pipelines.ranking.estimates import Estimates, Rates
 from pipelines.ranking.examples import Examples
 from pipelines.ranking.features import Features, matrix
+from pipelines.ranking.gpus import assigned_gpus
 from pipelines.ranking.method import ModelFiles, Trained
 from pipelines.ranking.seal_graph import EDGE_KINDS, SealGraph, seal_graph
-from pipelines.spark.arrow import assigned_device
 
 _MIN_VALIDATION_DRIVERS = 10
 
@@ -72,7 +72,7 @@ class Scorer:
             for name, content in files.items():
                 Path(folder, name).write_bytes(content)
             self._model = seal.load(folder)
-            self._device = seal.resolve_device(assigned_device(device))
+            self._device = seal.resolve_device(device, None if device == "cpu" else assigned_gpus())
         self.estimates, self._features, self._number = estimates, Features(estimates), -1
 
     def outputs(self, pairs: Pairs) -> tuple[np.ndarray, Rates]:

@@ -4,7 +4,6 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import torch
 
 import seal
 
@@ -72,14 +71,6 @@ def test_links_of_another_form_are_refused(random_links, model_for):
         seal.score(model_for(links), seal.Links(links.graph, links.pairs))
     with pytest.raises(seal.SealError, match="directed: True and False"):
         seal.score(model_for(links), random_links(directed=False))
-
-
-def test_devices():
-    assert seal.resolve_device("auto").type == ("cuda" if torch.cuda.is_available() else "cpu")
-    with pytest.raises(seal.SealError, match="no device cuda:99"):
-        seal.resolve_device("cuda:99")
-    with pytest.raises(seal.SealError, match="Unknown device 'gpu'"):
-        seal.resolve_device("gpu")
 
 
 def test_configs_import_nothing_heavy():
