@@ -30,7 +30,7 @@ def run(args: Namespace) -> None:
     runs = [
         run for tracked in (first, second) if (run := warehouse.find_run(tracked.info.run_name))
     ]
-    same_data = first.data.tags.get("fingerprint") == second.data.tags.get("fingerprint")
+    same_data = _seen(first) == _seen(second)
     print(f"{first.info.run_name} -> {second.info.run_name}")
     if not same_data:
         print("The runs saw different data, so their figures may differ for that reason alone.")
@@ -41,6 +41,11 @@ def run(args: Namespace) -> None:
         "Bundles",
         _bundles(warehouse, *runs) if len(runs) == 2 else iter(["no longer in the warehouse"]),
     )
+
+
+def _seen(tracked: Any) -> tuple[str | None, float | None]:
+    """An evaluation has the fingerprint of all its inputs, and builds from fewer of their rows."""
+    return tracked.data.tags.get("fingerprint"), tracked.data.metrics.get("rows.kept")
 
 
 def _section(title: str, lines: Iterator[str]) -> None:

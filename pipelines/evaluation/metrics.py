@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from pipelines.ranking.config import RankingConfig
-from pipelines.tables import row_numbers
 
 HEAD_CARTS = 50
 OF_METHOD = ("hits", "hit_adds", "recall", "ndcg", "habit")
@@ -24,17 +23,6 @@ RATIOS = {
     "covered": ("covered", "drivers"),
     "best_seller_share": ("best_seller_slots", "slots"),
 }
-
-
-def slots_by_driver(bundles: pl.DataFrame, products: pl.DataFrame, size: int) -> np.ndarray:
-    """Go-togethers as row numbers of `products`, a row per driver, with -1 for an empty slot."""
-    slots = np.full((len(products), size), -1, np.int32)
-    drivers, offered = (
-        row_numbers(products, bundles[name]) for name in ("driver_id", "product_id")
-    )
-    known = pl.DataFrame({"d": drivers, "r": bundles["rank"] - 1, "p": offered}).drop_nulls()
-    slots[known["d"].to_numpy(), known["r"].to_numpy()] = known["p"].to_numpy()
-    return slots
 
 
 def per_driver(
@@ -90,19 +78,6 @@ def summarise(parts: dict[str, pl.DataFrame]) -> pl.DataFrame:
         if (found := interval(part[top].to_numpy(), part[bottom].to_numpy()))
     ]
     return pl.DataFrame(rows, ["part", "metric", "value", "low", "high"], orient="row")
-
-
-def describe_bundles(bundles: pl.DataFrame, products: pl.DataFrame) -> dict[str, float]:
-    """The percent of slots from each origin, and the percent of types that are shown at all."""
-    figures = {
-        f"origin.{origin}": 100 * slots / len(bundles)
-        for origin, slots in bundles.group_by("origin").len().rows()
-        if origin
-    }
-    kinds = products.select("product_id", kind=pl.coalesce("product_type", "family"))
-    offered = kinds.join(bundles, "product_id", "semi")
-    figures["type_diversity"] = 100 * offered["kind"].n_unique() / max(kinds["kind"].n_unique(), 1)
-    return figures
 
 
 def interval(top: np.ndarray, bottom: np.ndarray) -> tuple[float, float, float] | None:

@@ -27,6 +27,7 @@ from seal.jit import kernel
 
 _OF_PRODUCT = ("history", "adds", "after", "unknown", "before", "open_adds")
 _NO_PRIOR = 1e-4
+_SUMS_A_PART = 2_000_000
 
 
 class Trial(NamedTuple):
@@ -52,14 +53,17 @@ def outcomes(events: EventBlocks, trial: Trial) -> pl.DataFrame:
     """
     of_methods = (f"{i} {name}" for i in range(len(trial.bundles)) for name in OF_METHOD)
     names, tasks = [*_OF_PRODUCT, *of_methods], events.tasks()
+    parts = max(tasks, len(names) * len(trial.type) // _SUMS_A_PART)
     shared = events.frame.sparkSession.sparkContext.broadcast(trial)
-    sums = events.by_bucket(partial(_sum, shared), objects.OBJECTS, tasks)
-    total = objects.add_up(sums, np.ravel, tasks).reshape(len(names), -1)
+    slices = events.by_bucket(partial(_sum, shared, parts), objects.OBJECTS, tasks)
+    total = objects.add_slices(slices, parts).reshape(len(names), -1)
+    shared.destroy()
     return pl.DataFrame(dict(zip(names, total, strict=True)))
 
 
-def _sum(shared: Broadcast, events: Events) -> Batches:
-    return objects.as_rows([(task_number(), sum_outcomes(events, shared.value))])
+def _sum(shared: Broadcast, parts: int, events: Events) -> Batches:
+    sums = sum_outcomes(events, shared.value).ravel()
+    return objects.as_rows(objects.sliced(sums, parts), task_number())
 
 
 def sum_outcomes(events: Events, trial: Trial) -> np.ndarray:

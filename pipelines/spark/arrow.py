@@ -10,6 +10,8 @@ from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from pipelines.spark.results import fetch
+
 Batches = Iterator[pa.RecordBatch]
 
 
@@ -20,7 +22,7 @@ def to_spark(spark: SparkSession, frame: pl.DataFrame) -> DataFrame:
 
 
 def to_polars(frame: DataFrame) -> pl.DataFrame:
-    return pl.DataFrame(frame.toArrow())
+    return pl.DataFrame(fetch(frame))
 
 
 def mapped(frame: DataFrame, work: Callable[[Batches], Batches], schema: pa.Schema) -> DataFrame:

@@ -14,6 +14,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from pipelines.spark.arrow import Batches, mapped
+from pipelines.spark.results import fetch
 
 OBJECTS = pa.schema({"key": pa.int32(), "origin": pa.int32(), "value": pa.binary()})
 """`origin` is the key of the object that this one was made from."""
@@ -42,13 +43,21 @@ def reduce_by_key(objects: DataFrame, keys: int, work: Callable[[list[Any]], Any
 
 def collect(objects: DataFrame) -> list[Any]:
     """In the order of their keys."""
-    found = sorted(_unpickled(objects.toArrow().to_batches()), key=lambda row: row[:2])
+    found = sorted(_unpickled(fetch(objects).to_batches()), key=lambda row: row[:2])
     return [value for _, _, value in found]
 
 
 def add_up(objects: DataFrame, work: Callable[[Any], np.ndarray], parts: int) -> np.ndarray:
     """The sum of the vectors that `work` makes of each object, added in `parts` tasks."""
-    slices = flat_map(objects, lambda value: enumerate(np.array_split(work(value), parts)))
+    return add_slices(flat_map(objects, lambda value: sliced(work(value), parts)), parts)
+
+
+def sliced(vector: np.ndarray, parts: int) -> Keyed:
+    return enumerate(np.array_split(vector, parts))
+
+
+def add_slices(slices: DataFrame, parts: int) -> np.ndarray:
+    """The sum of vectors that were each `sliced` into so many parts."""
     return np.concatenate(collect(reduce_by_key(slices, parts, sum)))
 
 

@@ -1,6 +1,6 @@
 """The `evaluate` stage: every method, measured on a run's held-out carts."""
 
-from itertools import chain
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -14,11 +14,13 @@ from pipelines.evaluation import metrics
 from pipelines.evaluation.charts import ladder_chart, png
 from pipelines.evaluation.metrics import HEADLINE
 from pipelines.evaluation.outcomes import Trial, outcomes
+from pipelines.evaluation.slots import Slots, regrouped
 from pipelines.graphs.pools import Pool
 from pipelines.inputs.event_blocks import EventBlocks
 from pipelines.inputs.load import Inputs, load_inputs
 from pipelines.progress import say
 from pipelines.publishing.promotion import find_promoted, promoted_files
+from pipelines.publishing.scored import Scored
 from pipelines.ranking.method import ModelFiles
 from pipelines.ranking.methods import METHODS
 from pipelines.ranking.provenance import misfit
@@ -27,23 +29,30 @@ from pipelines.stages.cutoffs import is_held_out
 from pipelines.stages.fingerprint import fingerprint
 from pipelines.stages.score import reserves_of
 from pipelines.stages.train import fit
-from pipelines.tables import PRODUCTS, RESERVES
 from pipelines.warehouse.records import PROMOTED, Run
+
+_RESERVES_AT_ONCE = 1_000_000
 
 
 def evaluate(context: Context, run: Run) -> pl.DataFrame:
     """For a scored run with a holdout. Returns a row per method, part and metric."""
     warehouse, tracker, own = context.warehouse, context.tracker, run.config.method
     with context.stage("evaluate", run.tracking_id) as logged:
-        products = warehouse.read(PRODUCTS, run_id=[run.id]).sort("graph", "product_id")
         inputs = load_inputs(context.spark, run.config, run.as_of)
         with inputs.kept:
             _require_same(inputs, run)
-            bundles = _ladder(context, run, products)
-            drivers = _measure(inputs, run, products, bundles)
-        figures = pl.concat(
-            _figures(name, drivers[name], bundles[name], products) for name in bundles
-        )
+            scored = Scored(warehouse, run.id)
+            products = _measured_products(inputs, scored)
+            bundles = _ladder(context, scored, products)
+            sums = _measure(inputs, run, products, bundles)
+        tables, kept = [], {}
+        for number, (name, slots) in enumerate(bundles.items()):
+            drivers = metrics.per_driver(sums, products, number, slots.products).with_row_index()
+            drivers = drivers.filter(pl.col("category").is_in(run.categories))
+            tables.append(_figures(name, drivers, slots))
+            if name in (own, PROMOTED):
+                kept[name] = drivers.drop("index")
+        figures = pl.concat(tables)
         for method, part, metric, value, low, high in figures.rows():
             if part == "all" or (metric in HEADLINE and "." not in part):
                 logged[f"ladder.{method}.{metric}" + ("" if part == "all" else f".{part}")] = value
@@ -55,30 +64,39 @@ def evaluate(context: Context, run: Run) -> pl.DataFrame:
             run.tracking_id,
             {"figures.csv": figures.write_csv(), "ladder.png": png(ladder_chart(figures))},
         )
-        warehouse.save_evaluation(
-            run.id, {name: drivers[name] for name in (own, PROMOTED) if name in drivers}
-        )
+        warehouse.save_evaluation(run.id, kept)
     tracker.finish(run.tracking_id, succeeded=True)
     return figures
 
 
-def _ladder(context: Context, run: Run, products: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def _measured_products(inputs: Inputs, scored: Scored) -> pl.DataFrame:
+    """Without a catalog, held-out carts bring new products, which have no `family`."""
+    families = scored.products.select("product_id", "family")
+    return (
+        inputs.catalog.select("product_id", "category", "graph", "product_type")
+        .join(families, "product_id", "left", maintain_order="left")
+        .with_columns(scope=pl.when(scored.run.config.bundles.within_category).then("graph"))
+    )
+
+
+def _ladder(context: Context, own: Scored, products: pl.DataFrame) -> dict[str, Slots]:
     """Each method's bundles, selected as a publish selects them, without merchandisers' rules."""
-    config, warehouse = run.config, context.warehouse
+    run, warehouse = own.run, context.warehouse
+    config, day = run.config, run.created.date()
 
-    def select(reserves: pl.DataFrame) -> pl.DataFrame:
-        return shown(judge(reserves, products, Rules(), config.bundles, run.created.date()))
+    def select(offers: Iterable[pl.DataFrame]) -> Slots:
+        return Slots(map(shown, offers), products, config.bundles.size)
 
-    def scored(name: str, model: ModelFiles | None = None) -> pl.DataFrame:
+    def scored(name: str, model: ModelFiles | None = None) -> Slots:
         method = config.ranker(name)
         method.model = model or (fit(context, run, method) if method.trains_on else {})
-        parts = reserves_of(context, run, list(run.graphs), method)
-        return pl.concat(map(select, chain([RESERVES.schema.to_frame()], parts)))
+        parts = regrouped(reserves_of(context, run, list(run.graphs), method), _RESERVES_AT_ONCE)
+        return select(judge(part, own.products, Rules(), config.bundles, day) for part in parts)
 
     bundles = {}
     for method in METHODS:
         if method == config.method:
-            bundles[method] = select(warehouse.read(RESERVES, run_id=[run.id]))
+            bundles[method] = select(own.judged(run.categories, Rules(), day))
         elif method in config.evaluation.methods:
             bundles[method] = scored(method)
     if promoted := find_promoted(warehouse, context.tracker, config.model_name):
@@ -103,39 +121,25 @@ def _require_same(inputs: Inputs, run: Run) -> None:
 
 
 def _measure(
-    inputs: Inputs, run: Run, known: pl.DataFrame, bundles: dict[str, pl.DataFrame]
-) -> dict[str, pl.DataFrame]:
-    """Each method's sums per driver. Without a catalog, held-out carts bring new products."""
+    inputs: Inputs, run: Run, products: pl.DataFrame, bundles: dict[str, Slots]
+) -> pl.DataFrame:
     config, events, start = run.config, inputs.events, run.holdout or 2
     if not run.holdout:
         time = F.when(is_held_out(0, config), start).otherwise(1).cast("long")
         events = EventBlocks.of(events.rows().withColumn("time", time), events.size)
-    products = inputs.catalog.join(
-        known.select("product_id", "family"), "product_id", "left", maintain_order="left"
-    ).with_columns(scope=pl.when(config.bundles.within_category).then("graph"))
     untyped = pl.when(pl.col("product_type").is_null()).then(pl.coalesce("family", "product_id"))
     groups = Pool.by(products, "product_type", untyped).of, Pool.by(products, "scope").of
-    slots = np.stack(
-        [metrics.slots_by_driver(x, products, config.bundles.size) for x in bundles.values()]
-    )
-    sums = outcomes(events, Trial(start, config.carts.visit_gap_minutes, *groups, slots))
-    built = pl.col("category").is_in(run.categories)
-    return {
-        name: metrics.per_driver(sums, products, i, slots[i]).filter(built)
-        for i, name in enumerate(bundles)
-    }
+    slots = np.stack([x.products for x in bundles.values()])
+    return outcomes(events, Trial(start, config.carts.visit_gap_minutes, *groups, slots))
 
 
-def _figures(
-    method: str, drivers: pl.DataFrame, bundles: pl.DataFrame, products: pl.DataFrame
-) -> pl.DataFrame:
+def _figures(method: str, drivers: pl.DataFrame, slots: Slots) -> pl.DataFrame:
+    """`drivers` have their row of `slots` in `index`."""
     parts = metrics.parts_of(drivers)
     described = [
         {"part": part, "metric": metric, "value": value}
         for part, rows in parts.items()
-        for metric, value in metrics.describe_bundles(
-            bundles.join(rows, "driver_id", "semi"), products
-        ).items()
+        for metric, value in slots.describe(rows["index"].to_numpy()).items()
     ]
     table = pl.concat([metrics.summarise(parts), pl.DataFrame(described)], how="diagonal")
     return table.select(pl.lit(method).alias("method"), pl.all())

@@ -4,6 +4,7 @@ import pytest
 
 from pipelines.evaluation import metrics
 from pipelines.evaluation.outcomes import Trial, outcomes
+from pipelines.evaluation.slots import Slots
 from pipelines.inputs.event_blocks import EventBlocks
 from tests.small_shops import catalog_of, to_rows
 
@@ -16,7 +17,7 @@ def test_figures_of_carts_worked_by_hand(spark):
     )
     products = catalog_of("abcd").with_columns(scope=None)
     bundles = pl.DataFrame({"driver_id": "0000", "rank": [1, 2], "product_id": ["0001", "0002"]})
-    slots = metrics.slots_by_driver(bundles, products, 4)
+    slots = Slots([bundles.with_columns(origin=None)], products, 4).products
     trial = Trial(9, 30.0, np.arange(4), np.zeros(4, int), slots[None])
 
     sums = outcomes(EventBlocks.of(events, len(rows)), trial)
