@@ -45,9 +45,9 @@ def locate(spark: SparkSession, source: Source, name: str) -> Location:
     pattern = escape_glob(path)
     has_log = not source.format and _list(spark, f"{pattern}/_delta_log") is not None
     if source.format == "delta" or has_log:
-        return Location("delta", path, [])
+        return Location("delta", with_scheme(path), [])
     if (found := _list(spark, pattern)) is None:  # no file has this very name, so it is a glob
-        pattern, found = path, _list(spark, path)
+        found = _list(spark, pattern := with_scheme(path))
     if found is None:
         raise DataError(f"{source.path} does not exist. Check the path given for {name}.")
     if not found:
@@ -61,11 +61,19 @@ def locate(spark: SparkSession, source: Source, name: str) -> Location:
 def listing_serially(spark: SparkSession, path: str) -> AbstractContextManager:
     """Spark starts a task per file to look up more than 32, which is far slower on local disk."""
     key = "spark.sql.sources.parallelPartitionDiscovery.threshold"
-    return setting(spark, key, "1000000") if path.startswith("/") else nullcontext()
+    return (
+        setting(spark, key, "1000000") if with_scheme(path).startswith("file:") else nullcontext()
+    )
 
 
 def escape_glob(path: str) -> str:
-    return re.sub(r"([*?\[\]{}\\])", r"\\\1", path)
+    """The pattern under which Spark finds just this path."""
+    return re.sub(r"([*?\[\]{}\\])", r"\\\1", with_scheme(path))
+
+
+def with_scheme(path: str) -> str:
+    """A bare path is local, as it is to Python. Spark would look for it on `fs.defaultFS`."""
+    return f"file:{path}" if path.startswith("/") else path
 
 
 def read_head(spark: SparkSession, file: str, size: int) -> bytes:

@@ -5,6 +5,7 @@ Run as a module, it installs those settings in pyspark's own `conf/`, for a bare
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -38,8 +39,6 @@ def launch_settings() -> dict[str, str]:
     return settings | {
         "spark.driver.extraClassPath": class_path,
         "spark.executor.extraClassPath": class_path,
-        "spark.pyspark.python": sys.executable,
-        "spark.driver.host": "127.0.0.1",
     }
 
 
@@ -101,12 +100,15 @@ def read_properties(path: Path) -> dict[str, str]:
 
 
 def install() -> None:
-    """Write the launch settings into this environment's pyspark."""
+    """Write the launch settings into this environment's pyspark. None of them ties it to
+    local mode: the master, the driver's host and PYSPARK_PYTHON stay the caller's to choose."""
     import pyspark
 
     target = Path(pyspark.__file__).parent / "conf" / "spark-defaults.conf"
     target.parent.mkdir(exist_ok=True)
     target.write_text("".join(f"{key} {value}\n" for key, value in launch_settings().items()))
+    python = f'[ -n "$PYSPARK_PYTHON" ] || export PYSPARK_PYTHON={shlex.quote(sys.executable)}\n'
+    target.with_name("spark-env.sh").write_text(python)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from pyspark import SparkConf
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
+from pipelines.spark.gateway import connect
 from pipelines.spark.launch import defaults_file, launch_settings, read_properties
 
 # Spark runs one Python worker per core, so each keeps to one thread.
@@ -26,18 +27,33 @@ def spark_session(brief: bool = False) -> SparkSession:
     """
     if _is_running():
         return _configured(SparkSession.builder.getOrCreate())
-    conf = SparkConf().setAppName("gotogether")
+    conf = _started_jvm(brief).setAppName("gotogether")
     # Recording the Python call site of every column costs several calls to the JVM each.
     conf.setIfMissing("spark.python.sql.dataFrameDebugging.enabled", "false")
     conf.setIfMissing("spark.python.daemon.module", "pipelines.spark.daemon")
-    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # not under spark-submit: the JVM is ours to start
-        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        settings = launch_settings() | read_properties(defaults_file())
-        settings[_JAVA_OPTIONS] += _QUICK_COMPILER if brief else ""
-        conf.setAll(list(settings.items()))
+    if str(conf.get("spark.master", "local")).startswith("local"):
+        conf.setIfMissing("spark.driver.host", "127.0.0.1")
     for variable, value in _WORKER_ENVIRONMENT.items():
         conf.setIfMissing(f"spark.executorEnv.{variable}", value)
     return _configured(SparkSession.builder.config(conf=conf).getOrCreate())
+
+
+def report_to_yarn() -> None:
+    """YARN's cluster mode fails a job that starts no SparkContext, even one that needs none."""
+    conf = _started_jvm(brief=False)
+    if (conf.get("spark.master"), conf.get("spark.submit.deployMode")) == ("yarn", "cluster"):
+        spark_session()
+
+
+def _started_jvm(brief: bool) -> SparkConf:
+    """The settings of the JVM, which is ours to start unless `spark-submit` has."""
+    settings: dict[str, str] = {}
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        settings = launch_settings() | read_properties(defaults_file())
+        settings[_JAVA_OPTIONS] += _QUICK_COMPILER if brief else ""
+    connect(settings)
+    return SparkConf().setAll(list(settings.items()))
 
 
 def _is_running() -> bool:

@@ -19,7 +19,12 @@ class Folder:
     """A local folder, or one in any store that fsspec reaches."""
 
     def __init__(self, location: str) -> None:
-        location = location.removeprefix("file://")
+        location = re.sub("^file:(//|(?=/))", "", location)
+        if re.match(r"dbfs:/|[A-Za-z][\w+.-]+:/(?!/)", location):
+            raise UsageError(
+                f"Cannot reach {location}: only Spark reads such a URI. Name a local or mounted "
+                "folder, or the storage behind it, such as s3://BUCKET/FOLDER."
+            )
         self.is_local = "://" not in location
         self.uri = str(Path(location).expanduser().resolve()) if self.is_local else location
         self.uri = self.uri.rstrip("/")
