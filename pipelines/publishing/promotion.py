@@ -5,7 +5,7 @@ from pipelines.errors import GateError, UsageError
 from pipelines.evaluation.metrics import HEADLINE, aim, difference
 from pipelines.progress import log
 from pipelines.ranking.provenance import misfit
-from pipelines.warehouse.promoted_copy import PromotedCopy
+from pipelines.warehouse.promoted_copy import PromotedCopy, copied_files
 from pipelines.warehouse.records import PROMOTED, Run
 from pipelines.warehouse.store import Warehouse
 from pipelines.warehouse.tracking import Promoted, Tracker
@@ -21,16 +21,17 @@ def find_promoted(warehouse: Warehouse, tracker: Tracker, name: str | None) -> P
         copy, model = PromotedCopy(warehouse, name), tracker.promoted(name)
         kept = copy.model()
         if model and model != kept:
-            copy.save(model, tracker.model_files(model.tracking_id))
+            copy.save(model, promoted_files(warehouse, tracker, model))
         elif kept and not model and tracker.is_registered(name):  # the alias was taken off
             copy.remove()
         elif kept and not model:
-            model = _restore(tracker, name, kept, copy)
+            model = _restore(warehouse, tracker, name, kept, copy)
     return model
 
 
 def promoted_files(warehouse: Warehouse, tracker: Tracker, model: Promoted) -> dict[str, bytes]:
-    return tracker.model_files(model.tracking_id)
+    """The warehouse's copy comes first, since MLflow's clean-up may have removed the run."""
+    return copied_files(warehouse, model) or tracker.model_files(model.tracking_id)
 
 
 def promote(warehouse: Warehouse, tracker: Tracker, run: Run, force: bool) -> None:
@@ -44,19 +45,26 @@ def promote(warehouse: Warehouse, tracker: Tracker, run: Run, force: bool) -> No
     name = warehouse.model_name(run.config.model_name)
     with warehouse.root.lock("promotion"):
         current = find_promoted(warehouse, tracker, name)
-        if current and current.tracking_id == run.tracking_id:
+        if current and current.tracking_id in (run.tracking_id, tracker.active(run.tracking_id)):
             log.info(f"This run's model is promoted already, as version {current.version}.")
         elif current and not force and not _is_no_worse(warehouse, tracker, run, current):
             log.info(f"Kept version {current.version} of {name}.")
         else:
             tags = {"seen_until": str(run.seen_until), "forced": str(force)}
+            # Logged again, for MLflow may have lost the files, or have them without a signature.
+            tracker.attach(run.tracking_id, warehouse.model(run.id) or {}, "model")
             version = tracker.promote(name, run.tracking_id, tags)
             find_promoted(warehouse, tracker, name)  # which copies it
             log.info(f"Promoted as version {version} of {name}.")
 
 
-def _restore(tracker: Tracker, name: str, lost: Promoted, copy: PromotedCopy) -> Promoted:
-    files, tracking_id = copy.files(), tracker.create("restored-model", {"kind": "restore"})
+def _restore(
+    warehouse: Warehouse, tracker: Tracker, name: str, lost: Promoted, copy: PromotedCopy
+) -> Promoted:
+    files, tracking_id = (
+        copied_files(warehouse, lost),
+        tracker.create("restored-model", {"kind": "restore"}),
+    )
     tracker.attach(tracking_id, files, "model")
     tracker.finish(tracking_id, succeeded=True)
     version = tracker.promote(name, tracking_id, {"seen_until": str(lost.seen_until)})
@@ -76,7 +84,7 @@ def _is_no_worse(warehouse: Warehouse, tracker: Tracker, run: Run, current: Prom
         log.info(f"Builds cannot use version {current.version}: {reason}.")
         return True
     new, old = (warehouse.evaluation(run.id, method) for method in ("seal", PROMOTED))
-    compared = tracker.find(run.tracking_id).data.tags.get("compared_with") == current.version
+    compared = tracker.find(run.id).data.tags.get("compared_with") == current.version
     if new is None or old is None or not compared:
         raise GateError(
             f"Run {run.id} was not measured against version {current.version} on carts that "

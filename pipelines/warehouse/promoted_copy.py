@@ -15,10 +15,6 @@ class PromotedCopy:
         content = self._folder.read("model.json")
         return Promoted(**json.loads(content)) if content else None
 
-    def files(self) -> dict[str, bytes]:
-        folder = self._folder / (model.tracking_id if (model := self.model()) else "none")
-        return {name: folder.read(name) or b"" for name in folder.names()}
-
     def save(self, model: Promoted, files: dict[str, bytes]) -> None:
         """The record is written after the files, so that it never names half a model."""
         for name, content in files.items():
@@ -29,3 +25,13 @@ class PromotedCopy:
 
     def remove(self) -> None:
         self._folder.remove()
+
+
+def copied_files(warehouse: Warehouse, model: Promoted) -> dict[str, bytes]:
+    """The model's files, under whichever name it is promoted. None of them until all are saved."""
+    copies = warehouse.root / "promoted"
+    for copy in (copies / name for name in copies.names()):
+        if json.loads(copy.read("model.json") or "{}").get("tracking_id") == model.tracking_id:
+            folder = copy / model.tracking_id
+            return {name: folder.read(name) or b"" for name in folder.names()}
+    return {}
