@@ -61,7 +61,24 @@ def check_bundles(
             own["coverage"] = Figure(now / slots, f"{now:,} against {slots:,}")
             if category not in baseline.reranked:
                 own["change"] = Figure(1 - kept / slots, f"{kept:,} of {slots:,} remain")
-    return validate(checks, figures, force)
+    report = validate(checks, figures, force)
+    if bounds.bundle_suites:
+        from pipelines.gates.suites import check_suites
+
+        rows = _described(bundles, products)
+        subjects = {name: rows.filter(category=name) for name in categories}
+        report.outcomes.extend(check_suites(bounds.bundle_suites, subjects))
+    return report
+
+
+def _described(bundles: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:
+    """The bundles as a shop's suites see them, with the facts of both products."""
+    facts = pl.col("title", "brand", "price", "product_type", "subcategory")
+    offered = products.select("product_id", facts, "attributes", product_category="category")
+    drivers = products.select(facts.name.prefix("driver_"), driver_id="product_id")
+    return bundles.join(offered, "product_id", "left", maintain_order="left").join(
+        drivers, "driver_id", "left", maintain_order="left"
+    )
 
 
 def _violations(

@@ -1,7 +1,7 @@
 """Bounds on figures, and the report of those that a run kept or broke."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Outcome(NamedTuple):
     check: Check
     figure: Figure
     passed: bool
+    validation: Any = None
+    """What Great Expectations found, if it was the judge. Outcomes may share one."""
 
     def __str__(self) -> str:
         value = f"{self.figure.value:,.3f}".rstrip("0").rstrip(".")
@@ -61,6 +63,20 @@ class Report(NamedTuple):
         groups = {"FAILED": self.failures, "FORCED": self.forced, "passed": passed}
         return "".join(f"{word}  {x}\n" for word, outcomes in groups.items() for x in outcomes)
 
+    def files(self, name: str) -> dict[str, str]:
+        """The text, and the Data Docs page."""
+        from pipelines.gates.data_docs import page
+
+        judged: dict[int, list[Outcome]] = {}
+        for outcome in (x for x in self.outcomes if x.validation is not None):
+            judged.setdefault(id(outcome.validation), []).append(outcome)
+        validations = (
+            ("Built-in checks" if more else f"{x.subject}: {x.check.name}", x.validation)
+            for x, *more in judged.values()
+        )
+        title = name.replace("_", " ").capitalize()
+        return {f"{name}.txt": self.text(), f"{name}.html": page(title, validations)}
+
     def complaint(self) -> str:
         lines = [f"  {outcome}" for outcome in self.failures]
         if not all(outcome.check.invariant for outcome in self.failures):
@@ -79,6 +95,7 @@ def validate(
     """
     checks = [check for check in checks if any(check.name in own for own in figures.values())]
     rows = [{name: float(x.value) for name, x in own.items()} for own in figures.values()]
+    validation = None
     if quick or not checks:
         failed = {
             (number, check.name)
@@ -89,9 +106,10 @@ def validate(
     else:
         from pipelines.gates.expectations import out_of_bounds
 
-        failed = out_of_bounds(rows, {check.name: (check.low, check.high) for check in checks})
+        bounds = {check.name: (check.low, check.high) for check in checks}
+        failed, validation = out_of_bounds(rows, bounds)
     outcomes = [
-        Outcome(subject, check, own[check.name], (number, check.name) not in failed)
+        Outcome(subject, check, own[check.name], (number, check.name) not in failed, validation)
         for number, (subject, own) in enumerate(figures.items())
         for check in checks
         if check.name in own

@@ -1,13 +1,18 @@
 """The bounds that a run must stay within."""
 
 from datetime import date
+from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, NonNegativeInt
+from pydantic import AfterValidator, Field, NonNegativeInt
 
 from pipelines.settings import Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
+File = Annotated[
+    str,
+    AfterValidator(lambda path: path if "://" in path else str(Path(path).expanduser().absolute())),
+]
 _DAY = r"(\d{4}-)?\d\d-\d\d"
 
 
@@ -40,3 +45,7 @@ class GateConfig(Settings):
     max_change: Share = 0.8
     """The share of a category's live pairs that a run may replace, unless its `method` or
     `ranking` settings differ."""
+    catalog_suites: list[File] = []
+    """Files or URIs of the shop's own Great Expectations suites, which the catalog must meet."""
+    bundle_suites: list[File] = []
+    """Likewise for each category's new bundles."""

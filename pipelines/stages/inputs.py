@@ -8,6 +8,7 @@ from pipelines.categories import pick_categories
 from pipelines.config import validate
 from pipelines.errors import GateError
 from pipelines.gates.inputs import check_inputs
+from pipelines.gates.suites import check_suites, read_suite
 from pipelines.inputs.load import Inputs, load_inputs
 from pipelines.progress import say
 from pipelines.stages import cutoffs
@@ -53,18 +54,22 @@ def accept_inputs(
 ) -> tuple[Inputs, list[str]]:
     """Read the inputs and put them through the gate. Also returns the checks that were forced."""
     warehouse, config = context.warehouse, validate(request.given)
+    for path in (*config.gates.catalog_suites, *config.gates.bundle_suites):
+        read_suite(path)  # a fault in one should not wait for the end of the build
     inputs = load_inputs(context.spark, config, request.as_of)
     say(*inputs.summary.lines())
     warehouse.require_kind(inputs.summary.synthetic)
     live = [warehouse.run(run_id) for run_id in set(warehouse.latest_publish().live.values())]
     accepted = max(live, key=lambda run: run.recency).inputs if live else None
     report = check_inputs(inputs.summary, accepted, request.as_of, config.gates, request.force)
-    folder = warehouse.run_folder(request.run_id)
-    folder.write("input_gate.txt", report.text())
+    report.outcomes.extend(check_suites(config.gates.catalog_suites, {"catalog": inputs.catalog}))
+    folder, files = warehouse.run_folder(request.run_id), report.files("input_gate")
+    for name, content in files.items():
+        folder.write(name, content)
     forced = [str(outcome) for outcome in report.forced]
     say(*(f"forced: {line}" for line in forced))
     if tracking_id:
-        context.tracker.attach(tracking_id, {"input_gate.txt": report.text()})
+        context.tracker.attach(tracking_id, files)
     if report.failures:
         raise GateError(
             f"The inputs failed their checks, and the live bundles are unchanged.\n"
