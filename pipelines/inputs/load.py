@@ -1,5 +1,6 @@
 """Read the inputs of a run: the only way in for the rest of the pipeline."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -38,6 +39,8 @@ class Inputs:
     summary: InputSummary
     kept: Kept
     """What `events` are read from. Close it when they are no longer needed."""
+    lines: EventTable
+    """The events as the user wrote them. Only `personalize` reads customer ids from here."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,12 @@ def survey(
     as_of: date | None = None,
     only: Column | None = None,
     keep_written: bool = False,
+    more: Callable[[EventTable], dict[str, Column]] = lambda lines: {},
 ) -> Survey:
-    """Read the inputs, however faulty. `keep_written` keeps each row as text in `written`."""
+    """Read the inputs, however faulty. `keep_written` keeps each row as text in `written`.
+
+    `more` gives further columns for `rows`.
+    """
     config, events, products = _open(spark, config, as_of)
     synthetic = any(table and MARKER in table.frame.columns for table in (events, products))
     products = products and replace(products, frame=products.frame.drop(MARKER))
@@ -79,7 +86,7 @@ def survey(
     as_of, kept = as_of if lines.dated else None, Kept()
     with reading(events.label):
         wanted = wanted_columns(lines, listed)
-        extras = wanted | (_written(lines) if keep_written else {})
+        extras = wanted | more(lines) | (_written(lines) if keep_written else {})
         # Spark knows a cached file by its path alone, so forget any older copy.
         rows = judge(lines, config, extras).unpersist()
         costly = events.text_files or config.events.platform
@@ -100,7 +107,7 @@ def survey(
     if counts.kept.is_partly_anonymous:
         blocks = join_sign_ins(blocks)
         kept.add(blocks.frame)
-    inputs = Inputs(blocks, catalog.products, similar_items, summary, kept)
+    inputs = Inputs(blocks, catalog.products, similar_items, summary, kept, lines)
     return Survey(inputs, lines, rows, scope)
 
 
