@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: setup demo test test-quick test-deployments lint bench airflow docs lock
+.PHONY: setup demo test test-quick test-deployments test-wheel lint bench airflow docs lock
 
 setup: .venv/installed
 
@@ -24,6 +24,11 @@ setup: .venv/installed
 	$(INSTALL) --python .venv-airflow -r $<
 	touch $@
 
+# For tests/deployments: an S3 server, and the newer of the two Javas that Spark runs on.
+.venv-tools/installed:
+	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-tools -c conda-forge seaweedfs openjdk=21
+	touch $@
+
 demo: setup
 	$(BIN)/gotogether build --category kitchen
 	$(BIN)/gotogether show stand mixer --limit 3
@@ -34,9 +39,21 @@ test: setup
 test-quick: setup
 	$(BIN)/pytest -m "not spark"
 
-# Airflow, a standalone cluster with the built wheel, an S3 server, and the install for a site.
-test-deployments: setup .venv-airflow/installed
+# Airflow, a standalone cluster with the built wheel, S3 and MLflow servers, and a site's install.
+test-deployments: setup .venv-airflow/installed .venv-tools/installed
 	$(BIN)/pytest tests/deployments
+
+# The demo from the built wheel, without the lock file. RESOLUTION=lowest-direct tries the lower
+# bounds, and PYTHON another Python.
+RESOLUTION ?= highest
+test-wheel: setup
+	rm -rf .venv-wheel build
+	$(BIN)/uv venv --quiet --python $(PYTHON) .venv-wheel
+	$(BIN)/uv build --quiet --wheel --python .venv-wheel --out-dir .venv-wheel/dist
+	$(BIN)/uv pip compile --quiet --python .venv-wheel --resolution $(RESOLUTION) pyproject.toml \
+		-o .venv-wheel/versions.txt
+	$(INSTALL) --python .venv-wheel -c .venv-wheel/versions.txt .venv-wheel/dist/*.whl
+	cd .venv-wheel && bin/gotogether build --category kitchen && bin/gotogether show stand mixer --limit 3
 
 lint: setup
 	$(BIN)/ruff check
