@@ -1,0 +1,5 @@
+"""The one exception that this package raises on purpose. It shares its checks with `seal`."""
+
+from seal.errors import SealError
+
+BuncaError = SealError
