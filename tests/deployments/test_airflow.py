@@ -74,7 +74,8 @@ def test_a_first_night_a_weekly_promotion_and_a_night_with_a_failing_category(
     airflow("dags test gotogether_weekly 2025-12-28T06:00:00+00:00")
     (shims / "spark-submit").write_text(FAILS_ON_HOME)
     (shims / "spark-submit").chmod(0o755)
-    airflow("dags test gotogether_nightly 2025-12-30T02:00:00+00:00 -m ^check_", code=1)
+    unchecked = "--mark-success-pattern ^check_"
+    airflow(f"dags test gotogether_nightly 2025-12-30T02:00:00+00:00 {unchecked}", code=1)
     second = live_runs()
     assert second["home"] == first["home"]
     assert (str(second["kitchen"].as_of), second["kitchen"].promoted_version) == ("2025-12-28", "1")
