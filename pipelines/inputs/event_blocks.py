@@ -23,6 +23,7 @@ from pipelines.inputs.event_arrays import (
     to_rows,
 )
 from pipelines.spark.arrow import Batches, in_chunks, mapped
+from pipelines.spark.results import fetch
 
 BLOCKS = pa.schema({"bucket": pa.int32(), "headers": pa.binary(), "entries": pa.binary()})
 ROWS_AT_ONCE = 1_000_000
@@ -56,7 +57,7 @@ class EventBlocks(NamedTuple):
     def sample(self, size: int) -> tuple[Events, float]:
         """About `size` events, of whole customers, and the share of all customers that they are."""
         drawn = min(_BUCKETS, math.ceil(_BUCKETS * size / max(self.size, 1)))
-        blocks = self.frame.where(F.col("bucket") < drawn).toArrow()
+        blocks = fetch(self.frame.where(F.col("bucket") < drawn))
         events = _unpack(blocks.to_batches(), self.window)
         if not len(events.entries) and drawn < _BUCKETS:  # a few customers have all the events
             return self.sample(2 * size)

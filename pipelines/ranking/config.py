@@ -27,7 +27,8 @@ class ModelConfig(Settings):
     use_promoted: bool = True
     """Score with the promoted model if there is one. If false, every build trains."""
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
-    """`auto`, `cpu`, `cuda` or `cuda:N`. A Spark task that is assigned a GPU uses that one."""
+    """`auto`, `cpu`, `cuda` or `cuda:N`. A Spark task that is assigned a GPU uses that one. Under
+    `auto`, any other task scores on the CPU."""
     later_share: float = Field(default=0.3, gt=0, lt=1)
     """The latest share of the window's lines, which gives the labels."""
     hidden_share: float = Field(default=0.1, ge=0, lt=1)

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from pipelines.config import merge, read_file, validate
+from pipelines.inputs.event_kinds import EventKind
 from pipelines.inputs.load import load_inputs
 
 
@@ -39,10 +40,11 @@ def load(spark):
 
 @pytest.fixture
 def kept():
-    """The kept events on the driver, with their product ids."""
+    """The kept events on the driver, with their product ids; or else the returns."""
 
-    def kept(inputs):
+    def kept(inputs, returns=False):
         events = pl.DataFrame(inputs.events.rows().toArrow())
+        events = events.filter((pl.col("kind") == EventKind.RETURN) == returns)
         named = events.with_columns(product_id=inputs.catalog["product_id"].gather(events["item"]))
         return named.sort("time", "position", "product_id")
 

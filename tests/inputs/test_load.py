@@ -44,6 +44,7 @@ def test_every_row_is_kept_or_counted_under_one_reason(load, write, kept):
     summary, rows = inputs.summary, kept(inputs)
     assert summary.dropped == dict.fromkeys(set(Reason) - {Reason.LISTED}, 1) | {Reason.NO_ID: 2}
     assert (summary.rows, summary.kept, len(rows)) == (31, 22, 22)
+    assert kept(inputs, returns=True)["product_id"].to_list() == ["1"], "to undo its purchase"
     assert (summary.window_start, summary.window_end) == (date(2023, 3, 3), date(2024, 3, 1))
     assert summary.rows_per_day == {date(2024, 3, 1): 21}
     assert (summary.has_views, summary.ordered, summary.synthetic) == (True, False, False)

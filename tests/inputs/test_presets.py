@@ -80,6 +80,7 @@ def test_ga4(load, write, kept):
     inputs = load(write("events.json.gz", "\n".join(map(json.dumps, lines))), preset="ga4")
 
     assert inputs.catalog["product_id"].to_list() == ["jug", "mug", "pot"]
+    assert kept(inputs, returns=True)["product_id"].to_list() == ["jug"]
     assert kept(inputs).select(
         "product_id", "kind", pl.col("cart") != 0, pl.col("time") % 10
     ).rows() == [

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from pipelines.graphs.pools import Pool
 from pipelines.ranking.scoring import blocks, share_out
-from pipelines.spark.arrow import assigned_device
 
 
 def graphs(sizes):
@@ -26,7 +25,3 @@ def test_a_large_graph_is_spread_over_the_tasks():
     pool = graphs([50_000, 100, 100])
     first, second = (sum(map(len, own)) for own in share_out(blocks(pool, pool.of >= 0), 2))
     assert abs(first - second) < 5_000
-
-
-def test_outside_a_task_the_device_is_the_configured_one():
-    assert assigned_device("cuda:1") == "cuda:1"

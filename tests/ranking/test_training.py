@@ -13,7 +13,7 @@ from tests.small_shops import BUNS, FRANKS
 
 def examples(grocer, **settings):
     earlier, config = grocer.estimates(Period.EARLIER), ModelConfig(**settings)
-    pairs = to_label(earlier, grocer.plan.sales, RankingConfig(), config, 0)
+    pairs = to_label(earlier, grocer.plan.sales, RankingConfig(), ModelConfig(), 0)
     later = grocer.count({Period.LATER: {Kind.CO_CART: pairs}})[Period.LATER]
     return list(later_carts(earlier, later, config, 0))
 
@@ -30,6 +30,9 @@ def test_a_label_is_the_later_rate_and_validation_takes_whole_drivers(grocer):
 
 def test_links_are_sampled_down_to_the_limit(grocer):
     assert 1500 < sum(len(part.links) for part in examples(grocer, max_links=2000)) < 2100
+    earlier, sales = grocer.estimates(Period.EARLIER), grocer.plan.sales
+    labelled = to_label(earlier, sales, RankingConfig(), ModelConfig(max_links=1000), 0)
+    assert 0 < len(labelled.columns) < 1500
 
 
 def test_the_loss_is_least_at_the_true_factors():
