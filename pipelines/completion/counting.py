@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.completion.statistics import SOURCES, TARGETS, TYPES, Statistics
+from pipelines.completion.ease import ease
+from pipelines.completion.statistics import EASE_SOURCES, SOURCES, TARGETS, TYPES, Statistics
 from pipelines.graphs.carts import Carts, Lines
 from pipelines.graphs.counting import Plan
 from pipelines.graphs.edges import Counted
 from seal.jit import kernel
 
-_FIRST, _TIED, _AFTER = range(3)
+_NEW_CUSTOMER, _NEW_CART, _TIED, _AFTER = range(4)
 _SHARE_PRIOR = 20
 
 
@@ -19,11 +20,12 @@ class Packed(NamedTuple):
 
     item: np.ndarray
     place: np.ndarray
-    """Whether a line is _FIRST in its cart, _TIED with the one before, or _AFTER it."""
+    """Whether a line starts a _NEW_CUSTOMER or a _NEW_CART, or is _TIED with or _AFTER the last."""
 
     @classmethod
     def of(cls, lines: Lines) -> "Packed":
-        place = np.full(len(lines.item), _FIRST, np.uint8)
+        place = np.full(len(lines.item), _NEW_CUSTOMER, np.uint8)
+        place[1:][lines.customer[1:] == lines.customer[:-1]] = _NEW_CART
         same_cart, later = lines.cart[1:] == lines.cart[:-1], lines.step[1:] > lines.step[:-1]
         place[1:][same_cart], place[1:][same_cart & later] = _TIED, _AFTER
         return cls(lines.item, place)
@@ -46,17 +48,20 @@ class Tally:
         sold, kinds = int(np.count_nonzero(sales)), min(TYPES, int(types.max()) + 1)
         self._pairs = np.zeros((min(SOURCES, sold) + 1, min(TARGETS, sold) + 1), np.int32)
         self._types = np.zeros((2, kinds + 1, kinds + 1), np.int32)
+        self._customers = np.zeros((min(EASE_SOURCES, sold),) * 2, np.int32)
 
     def add(self, carts: Packed, times: int = 1) -> None:
-        types = self._type_rank.take(carts.item)
-        _count(self._pairs, self._rank.take(carts.item), carts.place, times)
+        """Each customer's carts must come, and go, together."""
+        ranks, types = self._rank.take(carts.item), self._type_rank.take(carts.item)
+        _count_customers(self._customers, ranks, carts.place, times)
+        _count(self._pairs, ranks, carts.place, times)
         _count(self._types[0], types, carts.place, times)
         _count_next(self._types[1], types, carts.place, times)
 
     def statistics(self) -> Statistics:
         own = self._rank, self._type_rank, self._products, self._taste.astype(np.float32)
-        pairs = self._pairs.clip(min=0)
-        return Statistics(*own, pairs, *self._types.clip(min=0))
+        weights = ease(self._customers, targets=self._pairs.shape[1] - 1)
+        return Statistics(*own, *weights, self._pairs.clip(min=0), *self._types.clip(min=0))
 
 
 def _ranks(sales: np.ndarray) -> np.ndarray:
@@ -81,7 +86,7 @@ def _of_products(sales: np.ndarray, counted: Counted) -> np.ndarray:
 @kernel
 def _count(together: np.ndarray, number: np.ndarray, place: np.ndarray, times: int) -> None:
     columns = np.minimum(number, together.shape[1] - 1).astype(np.uint16)
-    starts = np.append(np.flatnonzero(place == _FIRST), len(place))
+    starts = np.append(np.flatnonzero(place <= _NEW_CART), len(place))
     for cart in range(len(starts) - 1):
         own = columns[starts[cart] : starts[cart + 1]]
         for line in range(starts[cart], starts[cart + 1]):
@@ -90,6 +95,19 @@ def _count(together: np.ndarray, number: np.ndarray, place: np.ndarray, times: i
                 for column in own:
                     row[column] += times
                 row[columns[line]] -= times
+
+
+@kernel
+def _count_customers(shared: np.ndarray, number: np.ndarray, place: np.ndarray, times: int) -> None:
+    """Fills the upper triangle."""
+    starts = np.append(np.flatnonzero(place == _NEW_CUSTOMER), len(place))
+    for customer in range(len(starts) - 1):
+        own = number[starts[customer] : starts[customer + 1]]
+        own = np.unique(own[own < len(shared)]).astype(np.uint16)
+        for i in range(len(own)):
+            row = shared[own[i]]
+            for column in own[i:]:
+                row[column] += times
 
 
 @kernel

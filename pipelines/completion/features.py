@@ -10,15 +10,20 @@ from pipelines.completion.statistics import OF_PRODUCTS, PairTable, Statistics
 
 OF_CARTS = (
     *OF_PRODUCTS,
-    *("is_counted", "cart_size", "type_next"),
+    *("is_counted", "cart_size", "type_next", "ease"),
     *(f"{x}{y}" for x in ("excess", "lift", "type_lift", "taste") for y in ("", "_with_latest")),
 )
-OF_CUSTOMERS = ("earlier_carts", "usual_size", "usual_cart", "own_type", "own_taste", "own_excess")
+OF_CUSTOMERS = (
+    *("earlier_carts", "usual_size", "usual_cart"),
+    *("own_type", "own_taste", "own_ease", "own_ease_gain"),
+)
 NAMES = (*OF_CARTS, *OF_CUSTOMERS, *OF_HABITS)
 
-_LATEST_PRODUCTS, _FAVOURITES, _CANDIDATES = 30, 60, 120
+_LATEST_PRODUCTS, _FAVOURITES, _CANDIDATES = 30, 120, 120
 _ORDER_DECAY, _TYPE_DECAY = 0.75, 0.95
 _EXCESS_PRIOR, _LIFT_PRIOR, _TYPE_PRIOR = 800, 10, 20
+_CART_EASE, _OWN_EASE, _OWN_EASE_GAIN = 0.1, 0.03, 30
+"""Scales that bring the usual values of those features near 1."""
 
 
 class Described(NamedTuple):
@@ -35,7 +40,8 @@ class Described(NamedTuple):
 class Features:
     def __init__(self, statistics: Statistics) -> None:
         self._rank, self._type, self._products, self._taste = statistics[:4]
-        self._together, self._types, self._types_next = map(PairTable, statistics[4:])
+        self._ease, self._customer_share = statistics[4:6]
+        self._together, self._types, self._types_next = map(PairTable, statistics[6:])
         self._targets = statistics.together.shape[1] - 1
         self._head = np.argsort(self._rank)[: self._targets]
         self._head = self._head[self._rank[self._head] < self._targets]
@@ -46,27 +52,31 @@ class Features:
         cart = question.cart[-_LATEST_PRODUCTS:]
         latest = _ORDER_DECAY ** np.arange(len(cart), dtype=np.float32)[::-1]
         weights = np.array([np.ones(len(cart)) / np.sqrt(len(cart) or 1), latest], np.float32)
-        excess = _squashed(self._together.excess(self._rank[cart], weights, _EXCESS_PRIOR))
-        for_anyone = self._likeliest(1.5 * excess.sum(axis=0))
+        excess = self._together.excess(self._rank[cart], weights, _EXCESS_PRIOR)
+        lifts = _squashed(np.vstack([_CART_EASE * self._ease_of(cart), excess]))
+        for_anyone = self._likeliest(1.5 * lifts[1:].sum(axis=0))
         if not len(question.history.sizes):
             products = np.union1d(for_anyone, also)
-            rows, none = self._of_cart(cart, weights, excess, products), products < 0
+            rows, none = self._of_cart(cart, weights, lifts, products), products < 0
             return Described(products, np.array(rows, np.float32).T, none, ~none)
 
         own, frequency, of_own = habits(question._replace(cart=cart))
         best = np.argsort(-frequency, kind="stable")[:_FAVOURITES]
         favourites, liking = own[best], np.sqrt(frequency[best])
         liking = (liking / np.sqrt(liking.sum() * liking.mean())).astype(np.float32)
-        own_excess = _squashed(self._together.excess(self._rank[favourites], liking, _EXCESS_PRIOR))
-        log_lift = excess[0] + own_excess
+        ease = self._ease_of(favourites)
+        own_ease = _squashed(
+            np.array([_OWN_EASE * ease, _OWN_EASE_GAIN * ease * self._customer_share])
+        )
+        log_lift = lifts[1] + own_ease[0]
         log_lift[self._rank[own].clip(max=self._targets)] = -np.inf
         for_customer = self._likeliest(log_lift)
         products = np.unique(np.concatenate([for_anyone, for_customer, own, also]))
         rows = [
-            *self._of_cart(cart, weights, excess, products),
+            *self._of_cart(cart, weights, lifts, products),
             *self._of_customer(question, own, products),
             self._taste[products] @ (liking @ self._taste[favourites]),
-            own_excess.take(self._rank[products], mode="clip"),
+            *own_ease.take(self._rank[products], axis=1, mode="clip"),
         ]
         features = np.zeros((len(NAMES), len(products)), np.float32)
         is_own, is_for_anyone = np.zeros((2, len(products)), bool)
@@ -77,6 +87,9 @@ class Features:
         is_own[at] = is_for_anyone[products.searchsorted(for_anyone)] = True
         return Described(products, features.T, is_own, is_for_anyone)
 
+    def _ease_of(self, products: np.ndarray) -> np.ndarray:
+        return self._ease.take(self._rank[products], axis=0, mode="clip").sum(axis=0)
+
     def _likeliest(self, log_lift: np.ndarray) -> np.ndarray:
         if len(self._head) <= _CANDIDATES:
             return self._head
@@ -84,7 +97,7 @@ class Features:
         return self._head[np.argpartition(-merit, _CANDIDATES)[:_CANDIDATES]]
 
     def _of_cart(
-        self, cart: np.ndarray, weights: np.ndarray, excess: np.ndarray, products: np.ndarray
+        self, cart: np.ndarray, weights: np.ndarray, lifts: np.ndarray, products: np.ndarray
     ) -> list[np.ndarray]:
         ranks = self._rank[cart], self._rank[products]
         types, very_latest = (self._type[cart], self._type[products]), weights[1] ** 2
@@ -93,7 +106,7 @@ class Features:
             ranks[1] < self._targets,
             np.full(len(products), np.log1p(len(cart))),
             very_latest @ self._types_next.log_lifts(*types, _TYPE_PRIOR),
-            *excess.take(ranks[1], axis=1, mode="clip"),
+            *lifts.take(ranks[1], axis=1, mode="clip"),
             *weights @ self._together.log_lifts(*ranks, _LIFT_PRIOR),
             *weights @ self._types.log_lifts(*types, _TYPE_PRIOR),
             *weights @ self._taste[cart] @ self._taste[products].T,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pipelines.completion.counting import Packed, Tally
 from pipelines.completion.features import NAMES, Features
 from pipelines.completion.model import WIDTHS, Blend
 from pipelines.completion.network import Network
@@ -12,11 +13,11 @@ from pipelines.completion.questions import LATEST_CARTS, History, Question
 from pipelines.completion.statistics import Statistics
 from pipelines.graphs.carts import Carts
 
-_MOST_QUESTIONS, _CARTS_A_QUESTION, _LATER_SHARE = 6000, 12, 0.25
+_MOST_QUESTIONS, _CARTS_A_QUESTION, _LATER_SHARE = 10_000, 12, 0.25
 _KEPT_MISSES = {"anyone": 0.2, "new": 0.15, "own": 0.4}
 _PRIORS = {
     "anyone": {"log_share": 1, "excess": 0.8},
-    "new": {"log_share": 1, "excess": 0.7, "own_excess": 0.5, "bias": -0.5},
+    "new": {"log_share": 1, "excess": 0.7, "own_ease": 0.5, "bias": -0.5},
     "own": {"often": 0.5, "lately": 0.5, "excess": 0.3, "bias": -5.5},
 }
 """Where each network starts, and what a shop with next to no carts is left with."""
@@ -27,6 +28,16 @@ def choose_asked(carts: Carts, time: np.ndarray, random: np.random.Generator) ->
     several = np.flatnonzero(carts.sizes > 1)
     later = several[np.argsort(-time[several], kind="stable")][: int(_LATER_SHARE * len(several))]
     return random.permutation(later)[: min(_MOST_QUESTIONS, len(several) // _CARTS_A_QUESTION)]
+
+
+def hold_out(tally: Tally, carts: Carts, time: np.ndarray, since: float, asked: np.ndarray) -> None:
+    """Take each asked cart, and its customer's later ones, out of a tally of the carts `since`."""
+    first_asked = np.full(carts.customer.max(initial=0) + 1, np.inf)
+    np.minimum.at(first_asked, carts.customer[asked], time[asked])
+    until, lines = first_asked[carts.customer], carts.bought
+    counted = (time >= since) & np.isfinite(until)
+    tally.add(Packed.of(lines.where(counted.take(lines.cart))), times=-1)
+    tally.add(Packed.of(lines.where((counted & (time < until)).take(lines.cart))))
 
 
 def cut(

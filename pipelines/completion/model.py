@@ -66,8 +66,8 @@ class CartModel:
         rank[unseen], type_rank[unseen] = _NEVER_SOLD, len(stored.types_together) - 1
         products[unseen], taste[unseen] = 0, 0
         products[unseen, 0] = stored.products[:, 0].min()
-        own = rank, type_rank, products, taste.astype(np.float32)
-        return cls(Statistics(*own, *stored[4:]), blend)
+        own = rank, type_rank, products, taste.astype(np.float32), stored.ease.astype(np.float32)
+        return cls(Statistics(*own, *stored[5:]), blend)
 
     def forecast(self, question: Question, also: np.ndarray) -> Forecast:
         products, features, is_own, _ = self._features.describe(question, also)
@@ -91,7 +91,8 @@ def files_of(statistics: Statistics, blend: Blend, ids: pl.Series) -> dict[str, 
     }
     facts = {"names": NAMES, "lines_left": blend.lines_left, "fitted_at": blend.fitted_at}
     ids.to_frame("product_id").write_parquet(listed := io.BytesIO())
-    arrays = statistics._replace(taste=statistics.taste.astype(np.float16))._asdict()
+    arrays = statistics._asdict()
+    arrays |= {name: arrays[name].astype(np.float16) for name in ("taste", "ease")}
     return {_BLEND: _packed(weights | facts), _STATISTICS: _packed(arrays), _IDS: listed.getvalue()}
 
 

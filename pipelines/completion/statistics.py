@@ -7,6 +7,8 @@ import numpy as np
 SOURCES, TARGETS, TYPES = 6000, 2000, 1000
 """Pairs are counted from this many best sellers, to this many, and among this many types. So the
 tables are the same size for any catalog. Rarer pairs are left to the reserves."""
+EASE_SOURCES = 4000
+"""Fewer, since the cost of EASE grows as their cube."""
 
 OF_PRODUCTS = ("log_share", "comes_late", "trend", "repeats")
 """Logs of: a product's share of sales; its share of the lines that follow another, over that of
@@ -23,6 +25,10 @@ class Statistics(NamedTuple):
     """Columns OF_PRODUCTS."""
     taste: np.ndarray
     """Unit vectors."""
+    ease: np.ndarray
+    """By rank: what having bought one product adds to the lift of another."""
+    customer_share: np.ndarray
+    """By rank: the share that those lifts are over."""
     together: np.ndarray
     """Carts that hold both products, by rank."""
     types_together: np.ndarray

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from pipelines.completion.counting import Packed, Tally, carts_since
-from pipelines.completion.learning import choose_asked, cut, fit_blend
+from pipelines.completion.counting import Tally, carts_since
+from pipelines.completion.learning import choose_asked, cut, fit_blend, hold_out
 from pipelines.completion.model import Blend, files_of
 from pipelines.graphs.co_cart import ShopCarts
 from pipelines.graphs.counting import Plan
@@ -42,8 +42,7 @@ class CartLearner:
         if not (blend := self.live_blend(plan.timeline.end)):
             random = np.random.default_rng(self.seed)
             asked = choose_asked(sample, time, random)
-            was_counted = np.isin(sample.bought.cart, asked[time[asked] >= since])
-            tally.add(Packed.of(sample.bought.where(was_counted)), times=-1)
+            hold_out(tally, sample, time, since, asked)
             cases = cut(sample, time, asked, random)
             blend = fit_blend(tally.statistics(), types, cases, plan.timeline.end, random)
         files = files_of(statistics, blend, products["product_id"])

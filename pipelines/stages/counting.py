@@ -36,7 +36,7 @@ class Counting:
         learner: CartLearner | None,
     ) -> None:
         self._config, periods = config, timeline.periods
-        with ThreadPoolExecutor(1) as background, inputs.kept:
+        with inputs.kept, ThreadPoolExecutor(1) as background:
             describing = background.submit(_described, spark, inputs, config)
             size = len(inputs.catalog)
             carts = ShopCarts(inputs.events, size, timeline, config.carts, inputs.kept)
@@ -57,10 +57,12 @@ class Counting:
             self._likeness = likeness_graphs(spark, products, pools, wanted, listed, count)
             for period, taste in tastes.items():
                 self._counted[period] = self._counted[period]._replace(taste=taste.result())
-            if learner:
-                learner.learn(carts, plan, self._counted[Period.CURRENT], products)
+            current = self._counted[Period.CURRENT]
+            learning = learner and background.submit(learner.learn, carts, plan, current, products)
             if timeline.cutoff is not None:
                 self._counted |= self._labels(carts, plan, products, timeline.end - timeline.cutoff)
+            if learning:
+                learning.result()
 
     def rows(self) -> Iterator[pl.DataFrame]:
         """Rows of `graphs`, one period and kind at a time."""

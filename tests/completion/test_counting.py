@@ -4,9 +4,12 @@ from itertools import pairwise, permutations
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.linear_model import Ridge
 
 from pipelines.completion.counting import Packed, Tally
+from pipelines.completion.ease import RIDGE
 from pipelines.completion.habits import OF_HABITS, habits
+from pipelines.completion.learning import hold_out
 from pipelines.completion.questions import History, Question
 from pipelines.graphs.carts import to_carts
 from pipelines.graphs.edges import OF_PRODUCTS, Counted
@@ -19,14 +22,18 @@ def packed(carts):
     return Packed.of(to_carts(to_events(to_rows(enumerate(carts, 1))), 30).bought)
 
 
+def empty_tally():
+    counted = Counted({}, np.ones((7, len(OF_PRODUCTS))), np.zeros((7, 0)))
+    return Tally(np.arange(7, 0, -1), np.arange(7), counted)
+
+
 def entries(table):
     return {(a, b): count for (a, b), count in np.ndenumerate(table) if count}
 
 
 @given(CARTS, CARTS)
 def test_pairs_are_those_of_a_plain_loop_once_other_carts_are_taken_out(carts, others):
-    counted = Counted({}, np.ones((7, len(OF_PRODUCTS))), np.zeros((7, 0)))
-    tally = Tally(np.arange(7, 0, -1), np.arange(7), counted)
+    tally = empty_tally()
     tally.add(packed(carts + others))
     tally.add(packed(others), times=-1)
     found = tally.statistics()
@@ -34,6 +41,27 @@ def test_pairs_are_those_of_a_plain_loop_once_other_carts_are_taken_out(carts, o
     near = Counter(pair for cart in carts for pair in pairwise(cart))
     assert entries(found.together) == entries(found.types_together) == together
     assert entries(found.types_next) == near
+
+
+@given(st.lists(CARTS, min_size=1, max_size=5), st.data())
+def test_ease_is_a_ridge_regression_on_what_customers_bought_before_they_were_asked(shoppers, data):
+    rows = to_rows([(id, cart) for id, own in enumerate(shoppers, 1) for cart in own])
+    carts, tally = to_carts(to_events(rows), 30), empty_tally()
+    time = np.arange(len(carts.time))
+    asked = np.array([*data.draw(st.sets(st.sampled_from(time.tolist()), max_size=3))], int)
+    tally.add(Packed.of(carts.bought))
+    hold_out(tally, carts, time, -np.inf, asked)
+    found = tally.statistics()
+
+    bought = np.zeros((len(shoppers), 7))
+    for customer, cart, item, _ in zip(*carts.bought, strict=True):
+        if not any(carts.customer[x] == customer and x <= cart for x in asked):
+            bought[customer, item] = 1
+    for product in range(7):
+        others = bought * (np.arange(7) != product)
+        fit = Ridge(RIDGE, fit_intercept=False).fit(others, bought[:, product])
+        weights = found.ease[:-1, product] * found.customer_share[product]
+        assert np.allclose(weights, fit.coef_, atol=1e-7)
 
 
 def test_habits_tell_how_often_how_lately_and_on_which_side_of_the_cart():
