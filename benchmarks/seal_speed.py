@@ -20,7 +20,9 @@ from seal_baseline import Baseline, Dgcnn
 from torch_geometric.data import Data
 
 import seal
+from seal.batches import Batcher
 from seal.edgelist import read_pairs
+from seal.scoring import split_rows
 
 CAPPED = seal.SealConfig(hops=1, max_neighbours=10, hidden=32, layers=2)
 NARROW = CAPPED.model_copy(update={"hidden": 16})
@@ -151,17 +153,30 @@ def compare_capped(edges: Edges) -> None:
     size = check_same_subgraphs(baseline, graph, pairs)
     print(f"Product graph of {graph.num_nodes:,} nodes; subgraphs of {size}")
     targets, training = np.arange(LINKS) % 2, seal.TrainConfig(epochs=1)
-    ours, narrower, usual, same_model, trained = rates(
+    ours, narrower, usual, same_model, trained, *halves = rates(
         (LINKS, lambda: seal.score(model, links)),
         (LINKS, lambda: seal.score(narrow, links)),
         (BASELINE_LINKS, lambda: dgcnn.score(baseline.batches(pairs[:BASELINE_LINKS]))),
         (len(some), lambda: dgcnn.score(as_pyg_batches(some))),
         (LINKS, lambda: seal.fit(model, links, targets, config=training)),
+        *scoring_halves(model, links),
     )
     report("  scoring, each with its own model", ours, usual)
     report("  the same, with layers of width 16", narrower, usual)
     report("  scoring, both with DGCNN", same_model, usual)
     print(f"  training: {trained:,.0f} links/s")
+    for name, rate in zip(("batches alone", "the network alone"), halves, strict=True):
+        report(f"  {name}", rate, usual)
+
+
+def scoring_halves(model: seal.Seal, links: seal.Links) -> list[tuple[int, Callable[[], object]]]:
+    """Jobs for `rates` that bound scoring: making batches, and the network on ready ones."""
+    batcher = Batcher(links, model.config, model.node_scaler, torch.device("cpu"))
+    ready = list(batcher.stream([np.arange(LINKS // 5)]))
+    return [
+        (LINKS, lambda: deque(batcher.stream(split_rows(range(LINKS), 8192)), 0)),
+        (LINKS // 5, torch.inference_mode()(lambda: deque(map(model, ready), 0))),
+    ]
 
 
 def compare_uncapped(name: str, edges: Edges, hops: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from seal.config import SealConfig
 from seal.extraction import Subgraphs
 from seal.graph import Graph, count_relations
+from seal.intrinsics import prefetch
 from seal.jit import kernel
 from seal.links import Links
 
@@ -14,6 +15,7 @@ MessageArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Senders, receiving slots and weights."""
 
 _STRENGTH, _DEGREE, _LABELS = range(3)
+_ROWS_AHEAD = 32
 _ONE = np.uint64(1)
 
 
@@ -46,8 +48,10 @@ def node_inputs(links: Links, config: SealConfig) -> np.ndarray:
 
 def encode(subgraphs: Subgraphs, graph: Graph, rows: np.ndarray, max_distance: int) -> Encoding:
     """`rows` are the graph's `node_inputs`."""
-    inputs, strengths = rows.take(subgraphs.nodes, axis=0), 1 + _sum_weights(subgraphs)
-    _write_structure(inputs, np.log(strengths), subgraphs.distances, max_distance, graph.directed)
+    strengths = 1 + _sum_weights(subgraphs)
+    inputs = _gather_inputs(
+        rows, subgraphs.nodes, np.log(strengths), subgraphs.distances, max_distance, graph.directed
+    )
     if len(ends := hidden_ends(subgraphs)):
         inputs[ends, _DEGREE] = np.log(graph.degrees[subgraphs.nodes[ends]].astype(np.float32))
     slots = count_slots(graph.num_kinds, graph.directed)
@@ -72,14 +76,24 @@ def _sum_weights(subgraphs: Subgraphs) -> np.ndarray:
 
 
 @kernel
-def _write_structure(
-    inputs: np.ndarray,
+def _gather_inputs(
+    rows: np.ndarray,
+    nodes: np.ndarray,
     strengths: np.ndarray,
     distances: np.ndarray,
     max_distance: int,
     directed: bool,
-) -> None:
-    """One-hot both radii. Without direction they are sorted, so that the ends are alike."""
+) -> np.ndarray:
+    """Each node's row, with its strength and both its radii, one-hot.
+
+    Without direction the radii are sorted, so that the ends are alike.
+    """
+    inputs = np.empty((len(nodes), rows.shape[1]), np.float32)
+    for node in range(len(nodes)):
+        prefetch(rows, np.int64(nodes[min(node + _ROWS_AHEAD, len(nodes) - 1)]) * rows.shape[1])
+        row = nodes[node]
+        for column in range(rows.shape[1]):
+            inputs[node, column] = rows[row, column]
     of_second = _LABELS + max_distance + 1
     for node in range(len(distances)):
         first, second = distances[node, 0], distances[node, 1]
@@ -88,6 +102,7 @@ def _write_structure(
         inputs[node, _STRENGTH] = strengths[node]
         inputs[node, _LABELS + min(first, max_distance)] = first <= max_distance
         inputs[node, of_second + min(second, max_distance)] = second <= max_distance
+    return inputs
 
 
 @kernel

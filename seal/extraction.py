@@ -18,7 +18,7 @@ BATCH_NODES = 16_384
 """Nodes in a batch: enough to hide Python's overhead, and few enough for a CPU's last cache."""
 
 _ROWS_AHEAD = 8
-_HALF_WORD = np.uint64(32)
+_ONE, _HALF_WORD = np.uint64(1), np.uint64(32)
 
 
 class Selection(NamedTuple):
@@ -115,6 +115,10 @@ def _select_nodes(
     nodes = np.empty(batch_nodes + len(positions), np.uint32)
     links = count = 0
     while links < len(pairs) and count < batch_nodes:
+        for end in range(2):
+            upcoming = pairs[min(links + _ROWS_AHEAD, len(pairs) - 1), end]
+            prefetch(neighbours.ids, neighbours.offsets[upcoming])
+            prefetch(neighbours.ids, neighbours.offsets[upcoming + 1] - 1)
         source, target = pairs[links, 0], pairs[links, 1]
         nodes[count], nodes[count + 1] = source, target
         positions[source] = positions[target] = 0
@@ -149,10 +153,14 @@ def _induce_edges(
     positions: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Read the rows of each subgraph's nodes, and keep the edges that stay inside it."""
-    starts, stops = edges.offsets[nodes], edges.offsets[1:][nodes]
-    capacity = np.int64((stops - starts).sum()) + 1
+    starts, stops = np.zeros((2, len(nodes) + _ROWS_AHEAD), np.uint32)
+    capacity = np.int64(1)
+    for owner, node in enumerate(nodes):
+        starts[owner], stops[owner] = edges.offsets[node], edges.offsets[node + _ONE]
+        capacity += np.int64(stops[owner] - starts[owner])
     found = np.empty(capacity, np.uint64)
     owners, others = np.empty(capacity, np.uint32), np.empty(capacity, np.uint32)
+    relations, weights = np.empty(capacity, np.uint8), np.empty(capacity, np.float32)
     offsets = np.zeros(len(node_offsets), np.int64)
     hidden = np.zeros(len(node_offsets) - 1, np.bool_)
     count = np.uint64(0)
@@ -161,27 +169,29 @@ def _induce_edges(
         for owner in range(first, stop):
             positions[nodes[owner]] = owner
 
-        inside = count
+        inside = np.uint64(0)
         for owner in range(first, stop):
-            upcoming = np.int64(starts[min(np.int64(owner) + _ROWS_AHEAD, len(nodes) - 1)])
+            upcoming = np.int64(starts[owner + np.uint64(_ROWS_AHEAD)])
             for ahead in (0, 16, 32):  # three cache lines
                 prefetch(edges.others, upcoming + ahead)
-            for edge in range(starts[owner], stops[owner]):
+                prefetch(edges.weights, upcoming + ahead)
+            prefetch(edges.relations, upcoming)
+            for edge in range(np.uint64(starts[owner]), np.uint64(stops[owner])):
                 found[inside] = edge << _HALF_WORD | owner  # packed, to store only once
                 inside += np.uint64(positions[edges.others[edge]] >= 0)
 
-        for index in range(count, inside):
+        for index in range(inside):
             edge, near = found[index] >> _HALF_WORD, np.uint32(found[index])
             far = np.uint32(positions[edges.others[edge]])
-            if hide_target and near - first < 2 and far - first < 2:
+            if hide_target and max(near, far) <= first + _ONE:
                 hidden[link] = True
             else:
-                found[count], owners[count], others[count] = edge, near, far
-                count += np.uint64(1)
+                owners[count], others[count] = near, far
+                relations[count], weights[count] = edges.relations[edge], edges.weights[edge]
+                count += _ONE
         offsets[link + 1] = count
 
         for owner in range(first, stop):
             positions[nodes[owner]] = -1
-    found = found[:count]
-    relations, weights = edges.relations[found], edges.weights[found]
-    return offsets, owners[:count], others[:count], relations, weights, hidden
+    ends = owners[:count].copy(), others[:count].copy()
+    return offsets, *ends, relations[:count].copy(), weights[:count].copy(), hidden

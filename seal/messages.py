@@ -1,7 +1,5 @@
 """Weighted sums of node states: the one sparse operation that the network needs."""
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +8,6 @@ from torch import Tensor
 from torch_geometric.utils import scatter
 
 from seal.jit import kernel
-
-_CLEARED_AHEAD = 128
 
 
 class Messages(NamedTuple):
@@ -44,7 +40,7 @@ class _FusedSum(torch.autograd.Function):
         ctx.replies = Messages(receivers, senders, weights, len(states))
         sums = states.new_empty(num_slots, states.shape[1])
         arrays = (sums, states.detach().contiguous(), senders, receivers, weights)
-        _accumulator(states.shape[1])(*(array.numpy() for array in arrays))
+        _accumulate(*(array.numpy() for array in arrays))
         return sums
 
     @staticmethod
@@ -52,32 +48,18 @@ class _FusedSum(torch.autograd.Function):
         return _FusedSum.apply(gradient, ctx.replies), None
 
 
-@cache
-def _accumulator(width: int) -> Callable[..., None]:
-    """The loop, compiled for one width, so that a message is a few vector instructions."""
-
-    @kernel
-    def accumulate(
-        sums: np.ndarray,
-        states: np.ndarray,
-        senders: np.ndarray,
-        receivers: np.ndarray,
-        weights: np.ndarray,
-    ) -> None:
-        cleared = 0
-        for message, weight in enumerate(weights):
-            receiver = receivers[message]
-            if receiver >= cleared:  # just ahead of its use, so that it is still in the cache
-                _clear(sums[cleared : receiver + _CLEARED_AHEAD])
-                cleared = receiver + _CLEARED_AHEAD
-            sender = senders[message]
-            for column in range(width):
-                sums[receiver, column] += weight * states[sender, column]
-        _clear(sums[cleared:])
-
-    return accumulate
-
-
 @kernel
-def _clear(rows: np.ndarray) -> None:
-    rows.ravel()[:] = 0
+def _accumulate(
+    sums: np.ndarray,
+    states: np.ndarray,
+    senders: np.ndarray,
+    receivers: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """The width must not be a constant: LLVM would unroll the inner loop, and not vectorise it."""
+    sums.ravel()[:] = 0
+    for message in range(len(weights)):
+        sender, receiver = np.uint32(senders[message]), np.uint32(receivers[message])
+        weight = weights[message]
+        for column in range(states.shape[1]):
+            sums[receiver, column] += weight * states[sender, column]

@@ -1,6 +1,7 @@
 """The network: graph layers over the enclosing subgraph, then a read-out."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import torch
@@ -10,10 +11,11 @@ from torch_geometric.nn import MLP
 from seal.batches import Batch, SubgraphTensors
 from seal.checks import check_count
 from seal.config import SealConfig
+from seal.convolution import convolve
 from seal.encoding import count_slots, count_structural_inputs
 from seal.errors import SealError
 from seal.links import Links
-from seal.messages import Messages, deliver
+from seal.messages import deliver
 from seal.standardiser import Standardiser
 
 
@@ -29,23 +31,18 @@ class SubgraphEncoder(nn.Module):
         super().__init__()
         self.directed = directed
         self.width = (3 * config.layers - 1) * config.hidden
-        self.slots = count_slots(num_kinds, directed)
+        slots = count_slots(num_kinds, directed)
         widths = [inputs] + [config.hidden] * (config.layers - 1)
-        self.layers = nn.ModuleList(
-            nn.Linear(self.slots * width, config.hidden) for width in widths
-        )
+        self.layers = nn.ModuleList(nn.Linear(slots * width, config.hidden) for width in widths)
 
     def forward(self, subgraphs: SubgraphTensors) -> Tensor:
-        *inner, last = self.layers
+        *inner, last = cast(Sequence[nn.Linear], self.layers)
         states, summaries = subgraphs.inputs, []
         for layer in inner:
-            states = self._convolve(layer, states, subgraphs.to_nodes)
+            states = convolve(layer, states, subgraphs.to_nodes).relu_()
             summaries.append(deliver(states, subgraphs.to_links).unflatten(0, (-1, 3)))
-        summaries.append(self._convolve(last, states, subgraphs.to_ends).unflatten(0, (-1, 2)))
+        summaries.append(convolve(last, states, subgraphs.to_ends).relu_().unflatten(0, (-1, 2)))
         return torch.cat([self._flatten(summary) for summary in summaries], dim=1)
-
-    def _convolve(self, layer: nn.Module, states: Tensor, messages: Messages) -> Tensor:
-        return layer(deliver(states, messages).view(-1, self.slots * states.shape[1])).relu_()
 
     def _flatten(self, summary: Tensor) -> Tensor:
         """Without direction, the two ends are combined so that their order cannot matter."""

@@ -82,9 +82,10 @@ class Scorer:
             return np.zeros((0, model.outputs), np.float32), prior
         if (number := self.estimates.graph.catalog.pools.graph.of[pairs.driver[0]]) != self._number:
             graph = seal_graph(self.estimates, self._features, number)
-            self._number, self._nodes, self._graph = number, graph.nodes, _union([graph])
+            self._number, self._graph = number, _union([graph])
+            self._place_of = np.bincount(graph.nodes).cumsum(dtype=np.int32) - 1
             self._node_features = matrix(graph.features, model.node_features, len(graph.nodes))
-        ends = self._nodes.searchsorted(np.column_stack(pairs))
+        ends = self._place_of[np.column_stack(pairs)]
         with _explained():
             features = matrix(columns, model.pair_features, len(ends))
             links = seal.Links(self._graph, ends, self._node_features, features)
