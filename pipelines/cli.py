@@ -3,9 +3,10 @@
 import gc
 import os
 import sys
-from argparse import ArgumentParser, _ActionsContainer
+from argparse import ArgumentParser, _ActionsContainer, _SubParsersAction
 from collections.abc import Callable, Sequence
 from datetime import date
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from typing import NoReturn
@@ -17,6 +18,10 @@ from pipelines.errors import UsageError, explain
 def program(*command: str) -> NoReturn:
     """Run as a whole process. The imports make millions of objects that never become garbage."""
     gc.set_threshold(200_000, 50, 1000)
+    if "SPARK_YARN_STAGING_DIR" in os.environ:  # set only in YARN's containers
+        from pipelines.spark.session import report_to_yarn
+
+        report_to_yarn()
     code = main([*command, *sys.argv[1:]])
     gc.freeze()
     sys.exit(code)
@@ -56,17 +61,7 @@ def build_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("gotogether"))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(
-        name: str, purpose: str, *flag_groups: Callable[[ArgumentParser], None]
-    ) -> Callable:
-        own = commands.add_parser(
-            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
-        )
-        for add_flags in flag_groups:
-            add_flags(own)
-        return own.add_argument
-
+    command = partial(_command, commands)
     new_run = (_inputs, _warehouse, _categories, _new_run_id, _force)
     old_run = (_warehouse, _categories, _run_id)
 
@@ -80,7 +75,7 @@ def build_parser() -> ArgumentParser:
     flag = command("explain", "say why a product is in a bundle, or is not", _warehouse)
     flag("driver", metavar="DRIVER", help="an id, or quoted words of a title")
     flag("product", metavar="PRODUCT", nargs="?", help="likewise; by default, the whole bundle")
-    flag = command("export", "write the live bundles to a file", _warehouse)
+    flag = command("export", "write the live bundles to a file", _warehouse, _arm)
     flag("--out", required=True, metavar="FILE", help="ends in .parquet, .csv, .jsonl or .xlsx")
     flag("--reserves", action="store_true", help="add the allowed reserves, with no rank")
     flag("--guests", action="store_true", help="each customer's bundles, from `personalize`")
@@ -113,6 +108,7 @@ def build_parser() -> ArgumentParser:
     flag("runs", nargs=2, metavar="RUN")
     command("promote", "make a run's model the one that builds use", _warehouse, _run_id, _force)
 
+    command("experiment", "compare bundles on the site's customers", _experiment)
     flag = command("personalize", "rank bundles for each customer", _inputs, _warehouse, _force)
     flag("--bundles", metavar="PATH", help="the shop's own kits; by default, the live bundles")
     flag("--interactions", metavar="PATH", help="who took which; by default, found in the carts")
@@ -130,6 +126,41 @@ def build_parser() -> ArgumentParser:
     flag = command("sample", "write the synthetic sample store to files", _settings)
     flag("--out", required=True, metavar="DIR")
     return parser
+
+
+def _command(
+    commands: _SubParsersAction, name: str, purpose: str, *flags: Callable[[ArgumentParser], None]
+) -> Callable:
+    own = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+    for add_flags in flags:
+        add_flags(own)
+    return own.add_argument
+
+
+def _experiment(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+
+    def action(name: str, purpose: str, *flags: Callable[[ArgumentParser], None]) -> Callable:
+        flag = _command(actions, name, purpose, _warehouse, *flags)
+        flag("name", metavar="NAME", help="the experiment's")
+        return flag
+
+    flag = action("start", "split customers between the live bundles and other arms")
+    how = "NAME:KEY=VALUE,... or off, for no bundles; repeatable"
+    flag("--arm", action="append", required=True, help=how)
+    how = "the least change in revenue that matters (default: %(default)s)"
+    flag("--smallest-effect", type=float, default=1, metavar="PERCENT", help=how)
+    flag = action("report", "join the site's log to purchases, and give a verdict", _inputs)
+    flag("--exposures", required=True, metavar="PATH", help="what the site showed to whom")
+    flag = action("stop", "give every customer the same bundles again")
+    flag("--keep", metavar="ARM", help="make this arm the default")
+    flag = action("simulate", "write a synthetic log and events, for the sample store")
+    flag("--out", required=True, metavar="DIR")
+    flag("--days", type=int, default=28, help="default: %(default)s")
+
+
+def _arm(parser: ArgumentParser) -> None:
+    parser.add_argument("--arm", help="that of the running experiment; by default, the control")
 
 
 def _inputs(parser: ArgumentParser) -> None:

@@ -16,6 +16,7 @@ from pipelines.evaluation.config import EvaluationConfig
 from pipelines.gates.config import GateConfig
 from pipelines.graphs.config import CartConfig, GraphConfig
 from pipelines.inputs.config import InputConfig
+from pipelines.inputs.exposure_source import ExposureSource
 from pipelines.personal.config import PersonalConfig
 from pipelines.ranking.config import ModelConfig, RankingConfig
 from pipelines.ranking.method import Method
@@ -40,6 +41,7 @@ class Config(InputConfig):
     gates: GateConfig = GateConfig()
     evaluation: EvaluationConfig = EvaluationConfig()
     personal: PersonalConfig = PersonalConfig()
+    exposures: ExposureSource = ExposureSource()
     model_name: str | None = None
     """The model's name in MLflow's registry. By default, each warehouse has its own."""
     retention_days: float = Field(default=7, ge=0)

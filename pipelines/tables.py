@@ -110,6 +110,9 @@ BUNDLES = Table(
         }
     ),
 )
+ARM_BUNDLES = Table(
+    "arm_bundles", ("category",), pl.Schema({"experiment": TEXT, "arm": TEXT, **BUNDLES.schema})
+)
 RUN_TABLES = (PRODUCTS, GRAPHS, RESERVES)
 
 

@@ -4,6 +4,7 @@ from argparse import Namespace
 from itertools import islice
 
 from pipelines.publishing.live import Live
+from pipelines.publishing.summary import paused
 from pipelines.warehouse.store import Warehouse
 
 
@@ -22,3 +23,6 @@ def run(args: Namespace) -> None:
             print(f"        forced: {check}")
     for block in live.rules.blocks:
         print(f"In force: {block}")
+    if experiment := live.publish.experiment:
+        arms = ", ".join(map(str, experiment.arms))
+        print(paused(live) or f"Running: experiment {experiment.name}, with the control, {arms}")

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from pipelines.publishing.live import Live
 from pipelines.publishing.publish import roll_back
+from pipelines.publishing.summary import paused
 from pipelines.warehouse.store import Warehouse
 
 
@@ -13,3 +14,5 @@ def run(args: Namespace) -> None:
     live = warehouse.latest_publish().live
     for category in restored:
         print(f"{category}: {f'back to run {live[category]}' if category in live else 'removed'}")
+    if notice := paused(Live(warehouse)):
+        print(notice)

@@ -1,15 +1,18 @@
 """What the site shows now, and what it was selected from."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from datetime import date
 from functools import cached_property
+from typing import Self
 
 import polars as pl
 
 from pipelines.bundles.rules.model import Rules
 from pipelines.bundles.selection import shown
 from pipelines.errors import UsageError
-from pipelines.publishing.scored import Scored, brought_up_to_date, sources
+from pipelines.experiments.design import Arm
+from pipelines.publishing.scored import Scored, brought_up_to_date, in_arm, sources
 from pipelines.tables import BUNDLES, PRODUCTS, TEXT
 from pipelines.warehouse.records import Run, by_run
 from pipelines.warehouse.store import Warehouse
@@ -28,11 +31,32 @@ class Live:
         self.version, self.publish = latest
         self.day, self.rules = self.publish.rules_day, warehouse.rules()
         self.synthetic = bool((identity := warehouse.identity()) and identity.synthetic)
+        self.arm: Arm | None = None
+
+    def in_arm(self, name: str | None) -> Self:
+        """The same publish, as the customers in an arm of its experiment see it."""
+        if not name:
+            return self
+        if not self.publish.experiment:
+            raise UsageError(f"There is no arm {name}, since no experiment is running.")
+        other = copy(self)
+        other.arm = self.publish.experiment.arm(name)
+        vars(other).pop("runs", None)
+        return other
+
+    def waiting_arms(self) -> list[str]:
+        """Those for which no live run has reserves. Until a build, they pause the experiment."""
+        runs = list(map(self.warehouse.run, by_run(self.publish.live)))
+        return [
+            arm.name
+            for arm in self.publish.arms
+            if not any(in_arm(self.warehouse, run, arm) for run in runs)
+        ]
 
     def bundles(self, **where: list[str]) -> pl.DataFrame:
         """The table's rows, or what they should be if rules were saved and their publish killed."""
         rows = self.warehouse.read(BUNDLES, self.version, **where)
-        if self._is_behind_the_rules(rows):
+        if self.arm or self._is_behind_the_rules(rows):
             kept = (pl.col(column).is_in(values) for column, values in where.items())
             rows = BUNDLES.conform(shown(self.offers())).filter(True, *kept)
         return rows.sort("category", "driver_id", "rank")
@@ -41,7 +65,7 @@ class Live:
     def runs(self) -> dict[str, Run]:
         """The live runs by id, oldest first."""
         runs = sorted(map(self.warehouse.run, by_run(self.publish.live)), key=lambda x: x.recency)
-        return {run.id: run for run in runs}
+        return {run.id: in_arm(self.warehouse, run, self.arm) or run for run in runs}
 
     @cached_property
     def products(self) -> pl.DataFrame:
@@ -101,12 +125,14 @@ class Live:
 
     def _sources(self) -> Iterator[tuple[Scored, list[str], date]]:
         """Each run, with its categories and the day whose rules they were selected under."""
+        if self.arm and self.arm.is_off:
+            return
         days = dict.fromkeys(self.publish.live, self.day)
         if not self.publish.day:  # format 1 selected only the categories that a publish named
             for version, publish in reversed(list(self.warehouse.publishes())):
                 if version <= self.version:
                     days |= dict.fromkeys(publish.categories, publish.rules_day)
-        for scored, categories in sources(self.warehouse, self.publish):
+        for scored, categories in sources(self.warehouse, self.publish, self.arm):
             for day in sorted({days[name] for name in categories}):
                 yield scored, [name for name in categories if days[name] == day], day
 

@@ -38,13 +38,20 @@ def new_releases(
     if any(live.get(category) == run.id for category in targets):
         say(f"run {run.id} is live already")
     return {
-        category: [
-            *latest.releases.get(category, []),
-            Release(run_id=target, since=latest.number + 1),
-        ][-_REMEMBERED_RELEASES:]
+        category: _released(latest, category, target)
         for category, target in targets.items()
         if category not in kept and live.get(category) != target
     }
+
+
+def unchanged(latest: Publish) -> Changes:
+    """Every live category, to be selected again from the run that it has."""
+    return {category: latest.releases[category] for category in latest.live}
+
+
+def replaced_runs(latest: Publish, successors: dict[str, str]) -> Changes:
+    """Every live category, moved from its run to that run's successor."""
+    return {name: _released(latest, name, successors[id]) for name, id in latest.live.items()}
 
 
 def previous_releases(warehouse: Warehouse, latest: Publish, asked: list[str]) -> Changes:
@@ -83,6 +90,11 @@ def newest_catalogs(
         if run_id == before.get(category) and (category in held or (is_same and latest.day)):
             catalogs[category] = latest.catalogs.get(category, run_id)
     return {category: id for category, id in catalogs.items() if id != live[category]}
+
+
+def _released(latest: Publish, category: str, run_id: str | None) -> list[Release]:
+    release = Release(run_id=run_id, since=latest.number + 1)
+    return [*latest.releases.get(category, []), release][-_REMEMBERED_RELEASES:]
 
 
 def _has_previous(warehouse: Warehouse, stack: list[Release]) -> bool:

@@ -9,18 +9,20 @@ import polars as pl
 from pipelines.bundles.empty import why_empty
 from pipelines.bundles.rules.model import Rules
 from pipelines.bundles.selection import judge, shown
+from pipelines.experiments.design import Arm
 from pipelines.tables import BUNDLES, PRODUCTS, RESERVES
-from pipelines.warehouse.records import Publish
+from pipelines.warehouse.records import Publish, Run
 from pipelines.warehouse.store import Warehouse
 
 _DRIVERS_AT_ONCE = 125_000
 
 
 class Scored:
-    """A run, with the catalog as it saw it."""
+    """A run, with the catalog as it saw it. An arm that it has not scored gets the control's."""
 
-    def __init__(self, warehouse: Warehouse, run_id: str) -> None:
-        self._warehouse, self.run = warehouse, warehouse.run(run_id)
+    def __init__(self, warehouse: Warehouse, run_id: str, arm: Arm | None = None) -> None:
+        run = warehouse.run(run_id)
+        self._warehouse, self.run = warehouse, in_arm(warehouse, run, arm) or run
         self.products = warehouse.read(PRODUCTS, run_id=[run_id]).sort("graph", "product_id")
         self.moved = pl.Series(dtype=pl.String)
         """Products whose bundles come from a newer run, in which they have another category."""
@@ -56,14 +58,25 @@ class Scored:
     def _judge(self, drivers: pl.DataFrame, rules: Rules, day: date) -> pl.DataFrame:
         run, ids, graphs = self.run, drivers["product_id"], drivers["graph"].unique().to_list()
         reserves = self._warehouse.read(
-            RESERVES, run_id=[run.id], graph=graphs, driver_id=ids.to_list()
+            RESERVES, run_id=[run.reserves_id], graph=graphs, driver_id=ids.to_list()
         )
         offers = judge(reserves, self.products, rules, run.config.bundles, day)
         own = pl.col("driver_id").is_in(ids.implode())  # pins bring offers of other drivers
         return offers.filter(own).with_columns(run_id=pl.lit(run.id))
 
 
-def sources(warehouse: Warehouse, publish: Publish) -> Iterator[tuple[Scored, list[str]]]:
+def in_arm(warehouse: Warehouse, run: Run, arm: Arm | None) -> Run | None:
+    """The run under an arm's settings, or None if it lacks the reserves for them."""
+    variant = run.under(arm) if arm else run
+    is_scored = not variant.variant or (
+        warehouse.scored_graphs(run) <= warehouse.scored_graphs(variant)
+    )
+    return variant if is_scored else None
+
+
+def sources(
+    warehouse: Warehouse, publish: Publish, arm: Arm | None = None
+) -> Iterator[tuple[Scored, list[str]]]:
     """What a publish selects from, newest first: each live run, with the categories it serves.
 
     Categories are built at different times, so an older run is told what a newer one knows: which
@@ -75,7 +88,7 @@ def sources(warehouse: Warehouse, publish: Publish) -> Iterator[tuple[Scored, li
     catalog = lru_cache(1)(lambda run_id: warehouse.read(PRODUCTS, run_id=[run_id]))
     taken = pl.Series(dtype=pl.String)
     for run_id, catalog_id in sorted(groups, key=lambda x: warehouse.run(x[0]).recency)[::-1]:
-        categories, scored = groups[run_id, catalog_id], Scored(warehouse, run_id)
+        categories, scored = groups[run_id, catalog_id], Scored(warehouse, run_id, arm)
         scored.moved = taken
         taken = pl.concat([taken, scored.drivers(categories)["product_id"]])
         if catalog_id != run_id:

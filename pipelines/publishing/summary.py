@@ -38,6 +38,25 @@ def summary(result: Published, run: Run, products: pl.DataFrame, live: Live) -> 
         yield f"removed {', '.join(gone)}: no longer in the catalog"
     if result.swept:
         yield f"also updated for today's catalog and rules: {', '.join(result.swept)}"
+    yield from of_arms(result, live)
+
+
+def of_arms(result: Published, live: Live) -> Iterator[str]:
+    if notice := paused(live):
+        yield notice
+        return
+    for arm in live.publish.arms:
+        rows = result.arms.filter(pl.col("category").is_in(result.categories), arm=arm.name)
+        yield f"arm {arm}: {rows['driver_id'].n_unique():,} products have a bundle"
+
+
+def paused(live: Live) -> str | None:
+    if not ((experiment := live.publish.experiment) and (waiting := live.waiting_arms())):
+        return None
+    return (
+        f"Experiment {experiment.name} is paused until the next `gotogether build`, since no live "
+        f"run has scored {', '.join(waiting)}. Every customer gets the control, and has no arm."
+    )
 
 
 def _kept_out(products: pl.DataFrame) -> Iterator[str]:

@@ -6,11 +6,12 @@ import re
 from importlib.resources import files
 
 import polars as pl
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from pipelines.publishing.live import Live
 from pipelines.report.figures import SOURCES, coverage, most_offered, since_previous
 from pipelines.report.payload import pack, web_address
+from pipelines.warehouse.experiments import all_results
 
 _IMPORT = re.compile(r'^import [^;]* from "\./(.+)";\n', re.MULTILINE)
 
@@ -21,9 +22,11 @@ def render(live: Live) -> str:
         products.filter(pl.col("category").is_in(list(live.publish.live))), bundles
     )
     since, script = since_previous(live, bundles), _joined("main.js", set())
-    environment = Environment(autoescape=True, undefined=StrictUndefined)
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, loader=FunctionLoader(_asset)
+    )
     environment.filters |= {"number": "{:,}".format, "share": _share}
-    return environment.from_string(_asset("page.html")).render(
+    return environment.get_template("page.html").render(
         synthetic=live.synthetic,
         publish=live.publish,
         dates=sorted(set(map(live.dates, live.runs)) - {""}),
@@ -33,6 +36,7 @@ def render(live: Live) -> str:
         category_names=products["category"].unique().sort().to_list(),
         total=categories.drop("category").sum().row(0, named=True),
         most_offered=most_offered(products, bundles),
+        experiments=all_results(live.warehouse),
         has_pictures=products.select(web_address("image_url").count()).item() > 0,
         payload=pack(live, bundles, since),
         style=_asset("page.css"),

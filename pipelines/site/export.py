@@ -23,6 +23,8 @@ def export(live: Live, location: str, with_reserves: bool) -> pl.DataFrame:
 
     With reserves comes what it takes to refill a slot and, in Parquet, all that a reader needs.
     """
+    if live.arm and live.arm.is_off:
+        raise UsageError("The arm off has no bundles to export.")
     write, snapshot = writer_for(location), Snapshot.of_live(live) if with_reserves else None
     if snapshot:
         rows = with_facts(prioritised(snapshot.offers), live.products, ("title", *KINDS))

@@ -1,6 +1,7 @@
 """Bundles looked up in a site's own process, from arrays in memory."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -12,10 +13,13 @@ import numpy as np
 from pipelines.bundles.substitutes import Substitutes, fill_slots
 from pipelines.completion.questions import History, Question
 from pipelines.errors import UsageError
+from pipelines.experiments.assignment import assign
+from pipelines.experiments.design import CONTROL
 from pipelines.publishing.live import Live
 from pipelines.site.budget import Option, best_within
 from pipelines.site.carts import Completer
 from pipelines.site.offers import SOURCES, Offers
+from pipelines.site.shelf import Shelf
 from pipelines.site.snapshot import Snapshot
 from pipelines.warehouse.store import Warehouse
 
@@ -27,6 +31,13 @@ class GoTogether(NamedTuple):
     score: float
     source: str
     driver_id: str | None
+
+
+class GoTogethers(list[GoTogether]):
+    """Best first. They name their `experiment` and `arm` if the customer is in one."""
+
+    experiment: str | None = None
+    arm: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,10 +58,23 @@ class Reader:
         self._rows = dict(zip(self._ids, range(len(products)), strict=True))
         self._has_prices = "price" in products
         self._prices = products["price"].to_list() if self._has_prices else [None] * len(products)
-        self._slots = products["slots"].to_numpy()
+        self._substitutes = Substitutes(products)
+        priced = products if self._has_prices else products.with_columns(price=np.nan)
+        self.shelf = Shelf(priced, snapshot.terms)
+        self._load_offers(snapshot)
+        self._experiment, self._arm_names = (
+            snapshot.terms.experiment,
+            [CONTROL, *snapshot.terms.arms],
+        )
+        self._arms = {name: copy(self)._load_offers(arm) for name, arm in snapshot.arms.items()}
+
+    def _load_offers(self, snapshot: Snapshot) -> Self:
+        """All that differs between the arms of an experiment."""
+        self._slots = snapshot.products["slots"].to_numpy()
         self._full_size = int(self._slots.max(initial=0))
-        self._offers, self._substitutes = Offers(snapshot.offers, products), Substitutes(products)
+        self._offers = Offers(snapshot.offers, snapshot.products)
         self._carts = Completer(snapshot, self._offers, self._substitutes)
+        return self
 
     @classmethod
     def from_warehouse(cls, location: str | Path) -> Self:
@@ -65,19 +89,70 @@ class Reader:
         row = self._rows[product_id]
         return self._titles[row], self._prices[row]
 
+    def arm(self, customer_id: str | None) -> str | None:
+        """None if no experiment is running, or the id is None or empty."""
+        if not isinstance(customer_id, str | None):
+            raise TypeError(f"A customer id is text, not {type(customer_id).__name__}.")
+        if not (self._experiment and customer_id):
+            return None
+        return assign(self._experiment, self._arm_names, customer_id)
+
     def bundle(
-        self, driver: str, exclude: Container[str] = (), budget: float | None = None
-    ) -> list[GoTogether]:
+        self,
+        driver: str,
+        exclude: Container[str] = (),
+        budget: float | None = None,
+        *,
+        customer_id: str | None = None,
+    ) -> GoTogethers:
         """The driver's bundle, refilled from its reserves where ids are excluded.
 
         With a `budget`, it is the one with the highest total score among those whose go-togethers
-        cost at most that much. Pins that fit come first.
+        cost at most that much. Pins that fit come first. With a `customer_id`, it is that of the
+        customer's arm.
         """
         _check_exclude(exclude)
         if budget is not None:
             self._check_budget(budget)
         if not isinstance(driver, str):
             raise TypeError(f"Drivers are product ids as text, not {driver!r}.")
+        return self._in_arm(customer_id, lambda reader: reader._bundle(driver, exclude, budget))
+
+    def complete(
+        self,
+        cart: Iterable[str],
+        exclude: Container[str] = (),
+        size: int | None = None,
+        *,
+        history: Iterable[Iterable[str]] | None = None,
+        customer_id: str | None = None,
+    ) -> GoTogethers:
+        """What to offer a cart, without its products or their substitutes.
+
+        `cart` is in the order that it was filled, and `history` holds the customer's earlier carts,
+        oldest first. With a history, even an empty one, offers are what the customer is likeliest
+        to add; without, what this cart makes likelier. Pins lead, the latest product's first.
+        """
+        _check_exclude(exclude)
+        earlier = History.of([self._known(ids) for ids in (() if history is None else history)])
+        question = Question(np.array(self._known(cart), np.int64), earlier)
+        return self._in_arm(
+            customer_id, lambda reader: reader._complete(question, history is None, exclude, size)
+        )
+
+    def _in_arm(
+        self, customer_id: str | None, ask: Callable[["Reader"], list[GoTogether]]
+    ) -> GoTogethers:
+        if not (arm := self.arm(customer_id)):
+            return GoTogethers(ask(self))
+        reader = self if arm == CONTROL else self._arms.get(arm)
+        answer = GoTogethers(ask(reader) if reader else ())
+        answer.experiment, answer.arm = self._experiment, arm
+        return answer
+
+    def _bundle(
+        self, driver: str, exclude: Container[str], budget: float | None
+    ) -> list[GoTogether]:
         if (row := self._rows.get(driver)) is None:
             return []
         if budget is None:
@@ -89,26 +164,12 @@ class Reader:
         chosen = self._greedy(offers, size) if budget is None else self._best(offers, budget, size)
         return [self._describe(offer) for offer in chosen]
 
-    def complete(
-        self,
-        cart: Iterable[str],
-        exclude: Container[str] = (),
-        size: int | None = None,
-        *,
-        history: Iterable[Iterable[str]] | None = None,
+    def _complete(
+        self, question: Question, is_anonymous: bool, exclude: Container[str], size: int | None
     ) -> list[GoTogether]:
-        """What to offer a cart, without its products or their substitutes.
-
-        `cart` is in the order that it was filled, and `history` holds the customer's earlier carts,
-        oldest first. With a history, even an empty one, offers are what the customer is likeliest
-        to add; without, what this cart makes likelier. Pins lead, the latest product's first.
-        """
-        _check_exclude(exclude)
-        earlier = History.of([self._known(ids) for ids in (() if history is None else history)])
-        question = Question(np.array(self._known(cart), np.int64), earlier)
         size = self._full_size if size is None else size
         is_wanted = partial(self._is_wanted, exclude=exclude)
-        chosen = self._carts.complete(question, history is None, is_wanted, size)
+        chosen = self._carts.complete(question, is_anonymous, is_wanted, size)
         return [self._explain(question, *entry) for entry in zip(*chosen, strict=True)]
 
     def _greedy(self, offers: np.ndarray, size: int) -> np.ndarray:

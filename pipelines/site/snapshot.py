@@ -1,6 +1,7 @@
 """All that a reader needs of one publish, taken from a warehouse or from an export."""
 
 import io
+from collections.abc import Mapping
 from datetime import date, datetime
 from pathlib import PurePath
 from typing import NamedTuple, Self
@@ -13,6 +14,7 @@ from pipelines.bundles.config import BundleConfig
 from pipelines.bundles.filters import Verdict
 from pipelines.bundles.rules.model import Rules
 from pipelines.errors import DataError, UsageError
+from pipelines.experiments.design import OFF
 from pipelines.publishing.live import Live
 from pipelines.site.attachment import attached
 from pipelines.tables import PRODUCTS
@@ -36,6 +38,10 @@ class Terms(BaseModel):
     rules: Rules = Rules()
     max_price_ratio: float = BundleConfig().max_price_ratio
     within_category: bool = False
+    experiment: str | None = None
+    """The one that is running, unless it is paused."""
+    arms: list[str] = []
+    """Its arms but the control, in order."""
 
 
 class Snapshot(NamedTuple):
@@ -46,9 +52,20 @@ class Snapshot(NamedTuple):
     terms: Terms
     cart_model: dict[str, bytes]
     """Its files. Runs that were built before there was one have none."""
+    arms: Mapping[str, "Snapshot"] = {}
+    """What the customers in the experiment's other arms get. Those in `off` have no entry."""
 
     @classmethod
     def of_live(cls, live: Live) -> Self:
+        own, experiment = cls._of_arm(live, live.cart_model()), live.publish.experiment
+        if not experiment or live.arm or live.waiting_arms():
+            return own
+        own.terms.experiment, own.terms.arms = experiment.name, [x.name for x in experiment.arms]
+        arms = {x.name: cls._of_arm(live.in_arm(x.name), own.cart_model) for x in live.publish.arms}
+        return own._replace(arms=arms)
+
+    @classmethod
+    def _of_arm(cls, live: Live, cart_model: dict[str, bytes]) -> Self:
         """Where live runs differ in a filter, the strictest holds for the cart model's offers."""
         configs = {id: run.config.bundles for id, run in live.runs.items()}
         sizes = {category: configs[id].size for category, id in live.publish.live.items()}
@@ -62,7 +79,7 @@ class Snapshot(NamedTuple):
             within_category=any(config.within_category for config in configs.values()),
         )
         products = live.products.drop(_UNUSED).with_columns(slots=slots)
-        return cls(allowed(live.offers()), products, terms, live.cart_model())
+        return cls(allowed(live.offers()), products, terms, cart_model)
 
     @classmethod
     def of_export(cls, location: str) -> Self:
@@ -82,15 +99,32 @@ class Snapshot(NamedTuple):
             ) from None
         if not files:
             return cls(rows, _products_of(rows), Terms(), {})
-        products, terms = files.pop("catalog.parquet"), files.pop("terms.json")
-        return cls(rows, pl.read_parquet(products), Terms.model_validate_json(terms), files)
+        own = cls._of_files(rows, files, "")
+        folders = {name: f"arms/{name}/" for name in own.terms.arms if name != OFF}
+        arms = {
+            name: cls._of_files(pl.read_parquet(files.pop(f"{at}offers.parquet")), files, at)
+            for name, at in folders.items()
+        }
+        return own._replace(arms=arms)
+
+    @classmethod
+    def _of_files(cls, offers: pl.DataFrame, files: dict[str, bytes], folder: str) -> Self:
+        """Takes its own out of `files`. Those that are left in the end are the cart model."""
+        products, terms = files.pop(f"{folder}catalog.parquet"), files.pop(f"{folder}terms.json")
+        return cls(offers, pl.read_parquet(products), Terms.model_validate_json(terms), files)
 
     def files(self) -> dict[str, bytes]:
         """What an export carries beside its rows. Merchandisers' notes stay in the warehouse."""
-        self.products.write_parquet(catalog := io.BytesIO())
+        files = self._files("") | self.cart_model
+        for name, arm in self.arms.items():
+            files |= arm._files(f"arms/{name}/")
+            files[f"arms/{name}/offers.parquet"] = _parquet(arm.offers.select(_OFFER))
+        return files
+
+    def _files(self, folder: str) -> dict[str, bytes]:
         notes = {"rules": {name: {"__all__": {"note"}} for name in Rules.model_fields}}
         terms = self.terms.model_dump_json(exclude=notes, exclude_none=True).encode()
-        return {"catalog.parquet": catalog.getvalue(), "terms.json": terms, **self.cart_model}
+        return {f"{folder}catalog.parquet": _parquet(self.products), f"{folder}terms.json": terms}
 
 
 def allowed(offers: pl.DataFrame) -> pl.DataFrame:
@@ -98,6 +132,11 @@ def allowed(offers: pl.DataFrame) -> pl.DataFrame:
     return offers.filter(
         pl.col("verdict").is_in([Verdict.SHOWN, Verdict.DUPLICATE, Verdict.OUTRANKED])
     )
+
+
+def _parquet(rows: pl.DataFrame) -> bytes:
+    rows.write_parquet(content := io.BytesIO())
+    return content.getvalue()
 
 
 def _products_of(rows: pl.DataFrame) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from pipelines.publishing.promotion import find_promoted, promoted_files
 from pipelines.ranking.method import ModelFiles
 from pipelines.ranking.provenance import misfit
 from pipelines.stages import cutoffs
+from pipelines.stages.arms import methods_of
 from pipelines.stages.completion import CartLearner
 from pipelines.stages.context import Context, Request
 from pipelines.stages.counting import Counting
@@ -39,9 +40,11 @@ def build_graphs(context: Context, request: Request) -> Run:
             context, request, tracking_id, promoted.seen_until if promoted else 0
         )
 
-        model = _usable(context, promoted, config) if not request.hold_out else None
+        of_arms = [] if request.hold_out else methods_of(warehouse.latest_publish().experiment)
+        uses_seal = not request.hold_out and "seal" in (config.method, *of_arms)
+        model = _usable(context, promoted, config) if uses_seal else None
         with context.stage("graphs", tracking_id) as figures:
-            run = _count(context, request, tracking_id, accepted, model, figures)
+            run = _count(context, request, tracking_id, accepted, of_arms, model, figures)
             tracker.tag(tracking_id, "fingerprint", run.fingerprint)
             warehouse.save_run(run)
     return run
@@ -53,7 +56,7 @@ class _Reused(NamedTuple):
 
 
 def _usable(context: Context, promoted: Promoted | None, config: Config) -> _Reused | None:
-    if not (promoted and config.method == "seal" and config.model.use_promoted):
+    if not (promoted and config.model.use_promoted):
         return None
     files = promoted_files(context.warehouse, context.tracker, promoted)
     if reason := misfit(files, flatten(config)):
@@ -67,14 +70,17 @@ def _count(
     request: Request,
     tracking_id: str,
     accepted: Accepted,
+    arm_methods: list[str],
     model: _Reused | None,
     figures: dict[str, float],
 ) -> Run:
     """Write all that the later stages need. With a `model`, the training periods are left out."""
     warehouse, config, inputs = context.warehouse, validate(request.given), accepted.inputs
-    others = [*config.evaluation.methods, "seal"] if request.hold_out else []
+    others = [*config.evaluation.methods, "seal"] if request.hold_out else arm_methods
     methods = [config.ranker(name) for name in (config.method, *others)]
-    with_labels = not model and any(method.trains_on == Period.EARLIER for method in methods)
+    with_labels = any(
+        x.trains_on == Period.EARLIER and not (model and x.name == "seal") for x in methods
+    )
     timeline = cutoffs.timeline(inputs.summary, config, with_labels)
     kinds = counted_kinds(*methods)
     learner = CartLearner(warehouse, request.run_id, config.seed, reuses=bool(model))
@@ -83,8 +89,6 @@ def _count(
     run_id, where = pl.lit(request.run_id).alias("run_id"), {"run_id": [request.run_id]}
     warehouse.replace(PRODUCTS, counting.products.with_columns(run_id), "", **where)
     warehouse.replace(GRAPHS, (rows.with_columns(run_id) for rows in counting.rows()), "", **where)
-    if model:  # copied, so that every category is scored by the same one whatever is promoted later
-        warehouse.save_model(request.run_id, model.files)
     end = timeline.end if timeline.is_dated else math.inf
     run = Run(
         id=request.run_id,
@@ -101,7 +105,10 @@ def _count(
         holdout=accepted.holdout,
         seen_until=end if accepted.holdout is None else accepted.holdout,
         forced=accepted.forced,
+        arm_methods=arm_methods,
     )
+    if model:  # copied, so that every category is scored by the same one whatever is promoted later
+        warehouse.save_model(run.id, model.files, run.other("seal"))
     figures |= {name: count for name, count in counting.counts.items() if name != "checksum"}
     say(f"{run.carts:,} carts; building {_names(run.categories)}", *counting.notes)
     return run

@@ -41,8 +41,10 @@ def publish_run(
             dry_run=dry_run,
         )
         if result.report.outcomes:
-            warehouse.run_folder(run.id).write("bundle_gate.txt", result.report.text())
-            tracker.attach(run.tracking_id, {"bundle_gate.txt": result.report.text()})
+            files = result.report.files("bundle_gate")
+            for name, content in files.items():
+                warehouse.run_folder(run.id).write(name, content)
+            tracker.attach(run.tracking_id, files)
         if forced := [*run.forced, *map(str, result.report.forced)]:
             tracker.tag(run.tracking_id, "forced", "\n".join(forced))
         say(*(f"forced: {outcome}" for outcome in result.report.forced))

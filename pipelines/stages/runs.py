@@ -6,7 +6,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
-from pipelines.config import Layer, validate
+from pipelines.config import Layer, flatten, merge, validate
 from pipelines.overrides import given_settings
 from pipelines.progress import log
 from pipelines.stages.context import Context, Request
@@ -32,8 +32,13 @@ def begin(
     existing, identity = warehouse.find_run(run_id), warehouse.identity()
     remembered = existing.given if existing else identity.settings if identity else {}
     given = given_settings(remembered, file, overrides)
+    if identity and (not existing or file):
+        given = merge(identity.kept, given)
     as_of = as_of or (existing.as_of if existing else None)
     log.info(f"Run {run_id} in {warehouse.uri}")
+    for key, kept in flatten(identity.kept if identity else {}).items():
+        if flatten(given).get(key, kept) != kept:
+            log.warning(f"warning: these settings undo {key}={kept}, which an experiment kept")
     context, config = Context(warehouse), validate(given)
     is_small = config.events.is_small() and config.catalog.is_small()
     context.start_spark(is_small, with_workers=not existing)

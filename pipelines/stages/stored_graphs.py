@@ -16,8 +16,6 @@ from pipelines.tables import GRAPHS, PRODUCTS
 from pipelines.warehouse.records import Run
 from pipelines.warehouse.store import Warehouse
 
-_FIRST_READABLE_FORMAT = 2
-
 
 def counted_kinds(*methods: Method) -> list[Kind]:
     """The co-cart edges that these methods need. Every explanation needs the driver's own."""
@@ -27,10 +25,10 @@ def counted_kinds(*methods: Method) -> list[Kind]:
 
 class StoredGraphs:
     def __init__(self, warehouse: Warehouse, run: Run) -> None:
-        if run.format_version < _FIRST_READABLE_FORMAT:
+        if not run.has_graphs:
             raise UsageError(
-                f"Run {run.id} has the graphs of an earlier gotogether, which this one cannot "
-                "train on or score. Build again, with another --run-id."
+                f"Run {run.id} has no graphs that this version of gotogether can train on or "
+                "score. Build again, with another --run-id."
             )
         self._warehouse, self._run = warehouse, run
         self.products = warehouse.read(PRODUCTS, run_id=[run.id]).sort("graph", "product_id")

@@ -1,27 +1,36 @@
-"""The `train` stage: give the run its model, unless it uses the promoted one."""
+"""The `train` stage: give the run and its arms their models, unless they use the promoted one."""
 
 from pipelines.config import flatten
 from pipelines.graphs.kinds import Period
 from pipelines.progress import say
 from pipelines.ranking.method import Method, ModelFiles
 from pipelines.ranking.provenance import stamped
+from pipelines.stages.arms import variants
 from pipelines.stages.context import Context
 from pipelines.stages.stored_graphs import StoredGraphs
 from pipelines.warehouse.records import Run
 
 
 def train(context: Context, run: Run) -> None:
-    warehouse, method = context.warehouse, run.config.ranker()
-    if not method.trains_on:
-        return
-    with context.stage("train", run.tracking_id), warehouse.root.lock(f"run-{run.id}"):
-        if run.promoted_version:
-            context.tracker.tag(run.tracking_id, "promoted_version", run.promoted_version)
-            say(f"using version {run.promoted_version} of the promoted model")
-        elif warehouse.model(run.id) is None:
+    config, experiment = run.config, context.warehouse.latest_publish().experiment
+    names = dict.fromkeys(x.config.method for x in (run, *variants(run, experiment)))
+    if methods := [method for method in map(config.ranker, names) if method.trains_on]:
+        with context.stage("train", run.tracking_id):
+            for method in methods:
+                if run.promoted_version and method.name == "seal":
+                    context.tracker.tag(run.tracking_id, "promoted_version", run.promoted_version)
+                    say(f"using version {run.promoted_version} of the promoted model")
+                add_model(context, run, method)
+
+
+def add_model(context: Context, run: Run, method: Method) -> None:
+    """Train one, if the method needs one and the run has none for it."""
+    warehouse, other = context.warehouse, run.other(method.name)
+    with warehouse.root.lock(f"run-{run.id}"):
+        if method.trains_on and warehouse.model(run.id, other) is None:
             files = fit(context, run, method)
-            context.tracker.attach(run.tracking_id, files, "model")
-            warehouse.save_model(run.id, files)
+            context.tracker.attach(run.tracking_id, files, other or "model")
+            warehouse.save_model(run.id, files, other)
 
 
 def fit(context: Context, run: Run, method: Method) -> ModelFiles:

@@ -1,16 +1,24 @@
 """What a warehouse records of runs and publishes."""
 
+import hashlib
+import json
 from datetime import UTC, date, datetime
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from pipelines.config import Config, validate
+from pipelines.config import Config, flatten, merge, nested, validate
+from pipelines.experiments.design import Arm, Experiment
 from pipelines.inputs.summary import InputSummary
-from pipelines.warehouse.migrations import FORMAT_VERSION
+from pipelines.warehouse.migrations import FORMAT_VERSION, migrate_settings
 
 PROMOTED = "promoted"
 """The registry's alias for the model that builds use, and its name in an evaluation."""
+
+VARIANT_MARK = "@"
+"""No run id has it. In `reserves`, it parts a run's id from the variant of an arm."""
+
+_FIRST_READABLE_GRAPHS = 2
 
 
 def now() -> datetime:
@@ -47,6 +55,12 @@ class Run(BaseModel):
     """`holdout`, or else the end of the data, which is infinity if there are no dates."""
     forced: list[str] = []
     """The input checks that failed and were overridden."""
+    arm_methods: list[str] = []
+    """The methods of the experiment's arms, for which the graphs were counted too."""
+    kept_from: str | None = None
+    """If this run is a copy of an arm's reserves, the run that scored them."""
+    variant: str = Field(default="", exclude=True)
+    """Under an arm that scores differently: a suffix that tells its reserves from the run's."""
 
     @property
     def config(self) -> Config:
@@ -64,6 +78,32 @@ class Run(BaseModel):
 
     def graphs_of(self, categories: list[str]) -> list[str]:
         return [graph for graph, group in self.graphs.items() if set(group) & set(categories)]
+
+    @property
+    def has_graphs(self) -> bool:
+        """Whether it can be trained on and scored."""
+        return self.format_version >= _FIRST_READABLE_GRAPHS and not self.kept_from
+
+    @property
+    def reserves_id(self) -> str:
+        return self.id + self.variant
+
+    def other(self, method: str) -> str | None:
+        """`method`, unless it is the run's own."""
+        return None if method == self.config.method else method
+
+    def under(self, arm: Arm) -> Self:
+        """The same products and graphs, with an arm's settings. Like arms share a variant."""
+        own, (changes, _) = (
+            flatten(self.config),
+            migrate_settings(nested(arm.settings), FORMAT_VERSION),
+        )
+        scoring = {key: value for key, value in arm.scoring.items() if own.get(key) != value}
+        digest = hashlib.sha256(json.dumps(scoring, sort_keys=True).encode()).hexdigest()[:12]
+        variant = VARIANT_MARK + digest if scoring else ""
+        return self.model_copy(
+            update={"settings": merge(self.settings, changes), "variant": variant}
+        )
 
 
 class Release(BaseModel):
@@ -88,6 +128,13 @@ class Publish(BaseModel):
     day: date | None = None
     rules_digest: str | None = None
     """With `day`, the rules that the bundles were selected under. Format 1 recorded neither."""
+    experiment: Experiment | None = None
+    """The one that is running. Its arms are served from the same runs as the control."""
+
+    @property
+    def arms(self) -> list[Arm]:
+        """Those that have bundles of their own."""
+        return [arm for arm in self.experiment.arms if not arm.is_off] if self.experiment else []
 
     @property
     def rules_day(self) -> date:

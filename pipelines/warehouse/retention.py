@@ -3,8 +3,10 @@
 import math
 from datetime import datetime, timedelta
 
-from pipelines.tables import BUNDLES, RUN_TABLES
-from pipelines.warehouse.records import now
+from deltalake import DeltaTable
+
+from pipelines.tables import ARM_BUNDLES, BUNDLES, RUN_TABLES
+from pipelines.warehouse.records import VARIANT_MARK, now
 from pipelines.warehouse.store import Warehouse
 
 
@@ -30,17 +32,24 @@ def clean_up(warehouse: Warehouse, days: float) -> list[str]:
         ]
         for run_id in expired:  # first, so that nothing takes a half-removed run for a whole one
             (warehouse.run_folder(run_id) / "run.json").remove()
-        for table in (*RUN_TABLES, BUNDLES):
+        for table in (*RUN_TABLES, BUNDLES, ARM_BUNDLES):
             with warehouse.root.lock(table.name):
                 if not (delta := warehouse.delta(table)):
                     continue
-                if expired and table in RUN_TABLES:
-                    delta.delete(f"run_id IN ({', '.join(map(repr, expired))})")
+                if table in RUN_TABLES:
+                    _delete_runs(delta, expired)
                 hours = math.floor(24 * days)
                 delta.vacuum(hours, dry_run=False, enforce_retention_duration=False, full=True)
         for run_id in expired:
             warehouse.run_folder(run_id).remove()
     return expired
+
+
+def _delete_runs(delta: DeltaTable, run_ids: list[str]) -> None:
+    """With the reserves of their arms."""
+    stored = {partition["run_id"] for partition in delta.partitions()}
+    if ids := sorted(id for id in stored if id.partition(VARIANT_MARK)[0] in run_ids):
+        delta.delete(f"run_id IN ({', '.join(map(repr, ids))})")
 
 
 def _started(warehouse: Warehouse, run_id: str) -> datetime:

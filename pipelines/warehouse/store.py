@@ -16,6 +16,7 @@ from pyarrow.dataset import Scanner
 from pydantic import BaseModel, Field
 
 from pipelines.bundles.rules.model import Rules
+from pipelines.config import flatten, merge, nested
 from pipelines.errors import UsageError
 from pipelines.progress import say
 from pipelines.tables import BUNDLES, Table
@@ -41,6 +42,8 @@ class Identity(BaseModel):
     synthetic: bool
     settings: dict[str, Any]
     """What a bare build uses."""
+    kept: dict[str, Any] = {}
+    """The settings of arms that were kept. They hold under a config file too, as defaults do."""
     dropped: list[str] = Field(default=[], exclude=True)
     """The stored settings that no longer apply."""
 
@@ -62,7 +65,9 @@ class Warehouse:
                 f"{FORMAT_VERSION}. Upgrade gotogether."
             )
         settings, dropped = migrate_settings(record["settings"], version)
-        return Identity.model_validate(record | {"settings": settings, "dropped": dropped})
+        kept, _ = migrate_settings(record.get("kept", {}), version)
+        migrated = {"settings": settings, "kept": kept, "dropped": dropped}
+        return Identity.model_validate(record | migrated)
 
     def upgrade(self) -> None:
         """Before a write: from then on, a version that might misread the warehouse refuses it."""
@@ -74,7 +79,7 @@ class Warehouse:
                     *(f"forgot the setting {key}, which no longer applies" for key in found.dropped)
                 )
                 found.format_version = FORMAT_VERSION
-                self.root.write("warehouse.json", found.model_dump_json(indent=2))
+                self._save(found)
 
     def claim(self, synthetic: bool, settings: dict[str, Any]) -> Identity:
         """Start the warehouse if it is new."""
@@ -86,7 +91,7 @@ class Warehouse:
                     synthetic=synthetic,
                     settings=settings,
                 )
-                self.root.write("warehouse.json", identity.model_dump_json(indent=2))
+                self._save(identity)
         self.require_kind(synthetic)
         self.upgrade()
         return identity.model_copy(update={"format_version": FORMAT_VERSION})
@@ -104,8 +109,21 @@ class Warehouse:
         """Make the run's inputs and settings those of a bare build."""
         with self.root.lock("identity"):
             identity = self.claim(run.inputs.synthetic, run.given)
+            given, kept = flatten(run.given), flatten(identity.kept)
             identity.settings = run.given
-            self.root.write("warehouse.json", identity.model_dump_json(indent=2))
+            identity.kept = nested({key: x for key, x in kept.items() if given.get(key, x) == x})
+            self._save(identity)
+
+    def keep_settings(self, settings: dict[str, Any]) -> None:
+        """Make these settings, under dotted keys, the defaults of later builds."""
+        with self.root.lock("identity"):
+            if identity := self.identity():
+                identity.settings = merge(identity.settings, nested(settings))
+                identity.kept = merge(identity.kept, nested(settings))
+                self._save(identity)
+
+    def _save(self, identity: Identity) -> None:
+        self.root.write("warehouse.json", identity.model_dump_json(indent=2, exclude_defaults=True))
 
     def run_folder(self, run_id: str) -> Folder:
         if not _RUN_ID.fullmatch(run_id):
@@ -129,18 +147,24 @@ class Warehouse:
     def save_run(self, run: Run) -> None:
         self.run_folder(run.id).write("run.json", run.model_dump_json(indent=2))
 
-    def model(self, run_id: str) -> dict[str, bytes] | None:
-        """The run's model files: None before `train`, and empty if it found too few labels."""
-        folder = self.run_folder(run_id)
+    def model(self, run_id: str, method: str | None = None) -> dict[str, bytes] | None:
+        """The run's model files: None before `train`, and empty if it found too few labels.
+
+        `method` names an arm's, where that is not the run's own.
+        """
+        folder = self._model_folder(run_id, method)
         if not (names := folder.read("model_files.json")):
             return None
         return {name: folder.read(f"model/{name}") or b"" for name in json.loads(names)}
 
-    def save_model(self, run_id: str, files: dict[str, bytes]) -> None:
-        folder = self.run_folder(run_id)
+    def save_model(self, run_id: str, files: dict[str, bytes], method: str | None = None) -> None:
+        folder = self._model_folder(run_id, method)
         for name, content in files.items():
             folder.write(f"model/{name}", content)
         folder.write("model_files.json", json.dumps(sorted(files)))
+
+    def _model_folder(self, run_id: str, method: str | None) -> Folder:
+        return self.run_folder(run_id) / f"methods/{method}" if method else self.run_folder(run_id)
 
     def cart_model(self, run_id: str) -> dict[str, bytes]:
         """The files of the run's cart model, which are whole before the run is saved."""
@@ -169,13 +193,13 @@ class Warehouse:
 
     def scored_graphs(self, run: Run) -> set[str]:
         """The graphs whose reserves are complete."""
-        folder = self.run_folder(run.id) / "scored"
+        folder = self.run_folder(run.id) / f"scored{run.variant}"
         return {graph for name in folder.names() for graph in json.loads(folder.read(name) or "[]")}
 
     def mark_scored(self, run: Run, graphs: list[str]) -> None:
         content = json.dumps(graphs)
         name = hashlib.sha256(content.encode()).hexdigest()[:16]
-        self.run_folder(run.id).write(f"scored/{name}.json", content)
+        self.run_folder(run.id).write(f"scored{run.variant}/{name}.json", content)
 
     def rules(self) -> Rules:
         return Rules.model_validate(migrate_rules(json.loads(self.root.read("rules.json") or "{}")))

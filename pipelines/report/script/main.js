@@ -10,6 +10,7 @@ const VIEWS = {
   product: productView,
   offered: offeredView,
   coverage: () => ({ title: ["Coverage"] }),
+  experiments: () => ({ title: ["Experiments"] }),
   rules: rulesView,
 };
 const SITE = document.title;

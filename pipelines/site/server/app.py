@@ -61,7 +61,8 @@ def create_app(newest: Newest) -> FastAPI:
         if request.scope["query_string"]:
             query = request.query_params
             asked = BundleQuestion.model_validate({**query, "exclude": query.getlist("exclude")})
-        offers = reader.bundle(request.path_params["driver_id"], {*asked.exclude}, asked.budget)
+        driver, exclude = request.path_params["driver_id"], {*asked.exclude}
+        offers = reader.bundle(driver, exclude, asked.budget, customer_id=asked.customer_id)
         return _json(answer(reader, offers))
 
     @app.post("/v1/complete", response_model=Answer, openapi_extra=_CART_INPUT)
@@ -69,7 +70,9 @@ def create_app(newest: Newest) -> FastAPI:
         """What to offer a cart."""
         asked, reader = CartQuestion.model_validate_json(await request.body()), newest.reader
         history = asked.history or ()
-        offers = reader.complete(asked.cart, {*asked.exclude}, asked.size, history=history)
+        offers = reader.complete(
+            asked.cart, {*asked.exclude}, asked.size, history=history, customer_id=asked.customer_id
+        )
         return _json(answer(reader, offers))
 
     @app.get("/healthz")

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
-from pipelines.site.reader import GoTogether, Publish, Reader
+from pipelines.site.reader import GoTogethers, Publish, Reader
 
-MAX_BODY_BYTES = 2**20
+MAX_BODY_BYTES, MAX_ID = 2**20, 1_000
 MAX_CART, MAX_HISTORY, MAX_EXCLUDED, MAX_SIZE = 500, 500, 20_000, 50
 
 Cart = Annotated[list[str], Field(max_length=MAX_CART, fail_fast=True)]
@@ -18,6 +18,8 @@ class _Question(BaseModel):
 
     exclude: list[str] = Field(default=[], max_length=MAX_EXCLUDED, fail_fast=True)
     """Products not to offer, such as those out of stock."""
+    customer_id: str | None = Field(default=None, max_length=MAX_ID)
+    """Chooses the arm, while an experiment runs. It is never stored or logged."""
 
 
 class BundleQuestion(_Question):
@@ -44,11 +46,16 @@ class Offer(TypedDict):
 
 
 class Answer(TypedDict):
-    """`total` is the price of the go-togethers, or null if one has no price."""
+    """`total` is the price of the go-togethers, or null if one has no price.
+
+    `experiment` and `arm` are null unless one is running and the question has a `customer_id`.
+    """
 
     go_togethers: list[Offer]
     total: float | None
     publish: Publish
+    experiment: str | None
+    arm: str | None
 
 
 class Health(TypedDict):
@@ -59,7 +66,7 @@ class Health(TypedDict):
     publish: Publish
 
 
-def answer(reader: Reader, go_togethers: list[GoTogether]) -> Answer:
+def answer(reader: Reader, go_togethers: GoTogethers) -> Answer:
     offers: list[Offer] = []
     total: float | None = 0.0
     for id, score, source, driver_id in go_togethers:
@@ -75,4 +82,10 @@ def answer(reader: Reader, go_togethers: list[GoTogether]) -> Answer:
                 "driver_id": driver_id,
             }
         )
-    return {"go_togethers": offers, "total": total, "publish": reader.publish}
+    return {
+        "go_togethers": offers,
+        "total": total,
+        "publish": reader.publish,
+        "experiment": go_togethers.experiment,
+        "arm": go_togethers.arm,
+    }

@@ -1,0 +1,1 @@
+from tests.publishing.conftest import empty_store, store  # noqa: F401
