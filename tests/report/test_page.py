@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from pipelines.experiments.design import Experiment
 from pipelines.experiments.results import Figure, Interval, Results
-from pipelines.publishing.experiments import start
+from pipelines.publishing import experiments
 from pipelines.report.figures import coverage
 from pipelines.warehouse.experiments import StoredExperiment
 from pipelines.warehouse.records import now
@@ -71,7 +71,8 @@ def test_a_bundle_shows_prices_evidence_and_the_causes_of_changes(page):
         ["Bag of Organic Bananas", "Reese's Cups", "Rye Bread", "Organic Strawberries"]
     )
     expect(bundle.locator(".evidence").first).to_have_text(
-        "observed together in 120 carts of 90 customers, 3.0 times chance (2026-03-01 to 2026-03-01)"
+        "observed together in 120 carts of 90 customers, 3.0 times chance "
+        "(2026-03-01 to 2026-03-01)"
     )
     expect(bundle.locator(".total")).to_have_text("12.50 for all 5")
     expect(bundle.locator("li:has(del)")).to_contain_text("Spinach dropped by the block of G1")
@@ -176,7 +177,7 @@ def test_of_70_000_products_only_a_page_is_drawn(page, by_hand, report_of, tmp_p
 def test_an_experiment_that_was_read_back_has_a_view(page, first, report_of, tmp_path):
     expect(page.get_by_role("link", name="Experiments")).to_have_count(0)
     warehouse = Warehouse(str(path := shutil.copytree(first, tmp_path / "trial")))
-    start(warehouse, Experiment.parse("spring", ["off"], 0.01, now()))
+    experiments.start(warehouse, Experiment.parse("spring", ["off"], 0.01, now()))
     figure = Figure(Interval(9, 8, 10), Interval(-0.1, -0.15, -0.05))
     results = Results(
         **dict.fromkeys(("first_day", "last_day"), "2026-03-01"),
