@@ -1,14 +1,13 @@
 """Answer the questions of complete_carts.py with RecTools' SASRec, in an environment of its own.
 
     pip install "rectools[torch]" pyarrow
-    python benchmarks/sasrec_peer.py SPLIT ANSWERS.parquet [--minutes 15]
+    python benchmarks/sasrec_peer.py SPLIT ANSWERS.parquet [--steps 4000]
 
 A customer's lines, in the order they were added, are one sequence. A question's sequence is its
 history and then its cart, or the cart alone. As the other peers do, it knows the best sellers only.
 """
 
 from argparse import ArgumentParser
-from datetime import timedelta
 from itertools import chain
 from pathlib import Path
 
@@ -25,10 +24,10 @@ def sequences(lines: pd.DataFrame) -> Dataset:
     return Dataset.construct(lines.assign(weight=1, datetime=pd.to_datetime(lines.index, unit="s")))
 
 
-def trained(events: pd.DataFrame, minutes: float) -> SASRecModel:
+def trained(events: pd.DataFrame, steps: int) -> SASRecModel:
     def trainer() -> Trainer:
         quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
-        return Trainer(max_time=timedelta(minutes=minutes), max_epochs=-1, **quiet)
+        return Trainer(max_steps=steps, **quiet)
 
     order = [x for x in ("event_time", "cart_id", "position") if x in events]
     lines = events[events.product_id.isin(events.product_id.value_counts().index[:PRODUCTS])]
@@ -43,7 +42,6 @@ def trained(events: pd.DataFrame, minutes: float) -> SASRecModel:
         get_trainer_func=trainer,
     )
     model.fit(sequences(pd.DataFrame({"user_id": lines.customer_id, "item_id": lines.product_id})))
-    print(f"{model.fit_trainer.global_step} steps, {model.fit_trainer.current_epoch} whole epochs")
     return model
 
 
@@ -66,11 +64,11 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("split", type=Path)
     parser.add_argument("answers", type=Path)
-    parser.add_argument("--minutes", type=float, default=15, help="of training")
+    parser.add_argument("--steps", type=int, default=4000, help="of 64 customers each")
     args = parser.parse_args()
 
     seed_everything(0)
-    model = trained(pd.read_parquet(args.split / "events.parquet"), args.minutes)
+    model = trained(pd.read_parquet(args.split / "events.parquet"), args.steps)
     catalog = pd.read_parquet(args.split / "catalog.parquet")
     types = dict(zip(catalog.product_id, catalog.product_type, strict=True))
     asked = pd.read_parquet(args.split / "questions.parquet").set_index("question")
