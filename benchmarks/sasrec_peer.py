@@ -1,6 +1,6 @@
 """Answer the questions of complete_carts.py with RecTools' SASRec, in an environment of its own.
 
-    pip install "rectools[torch]" pyarrow
+    pip install "rectools[torch]" "pyarrow<21"
     python benchmarks/sasrec_peer.py SPLIT ANSWERS.parquet [--steps 4000]
 
 A customer's lines, in the order they were added, are one sequence. A question's sequence is its
