@@ -14,10 +14,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
-from bunca.network import Network
 
 import bunca
 import seal
+from bunca.network import Network
 
 TOLERANCE = 1e-3
 """The largest difference between two scores of one model, in deviations of the scores."""
