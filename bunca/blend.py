@@ -15,7 +15,7 @@ from bunca.ranking import Scorer, blocks, top_k
 from seal.checks import check_shape
 
 _CANDIDATES = 200
-_STEPS = (0.5, 0.25, 0.1, 0.05)
+_STEPS = (0.5, 0.25, 0.1, 0.05, 0.02)
 
 
 @dataclass(frozen=True, eq=False)

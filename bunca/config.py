@@ -44,10 +44,10 @@ class TrainConfig(Config):
     max_seconds: float | None = Field(default=None, gt=0)
     """Stop after the step that passes this time. If it does, a seed no longer fixes the result."""
 
-    check_every: int = Field(default=10, ge=1)
+    check_every: int = Field(default=20, ge=1)
     """Steps between checks on the tune pairs."""
 
-    patience: int = Field(default=4, ge=1)
+    patience: int = Field(default=3, ge=1)
     """Stop after this many checks without a better one."""
 
     batch_size: int = Field(default=8192, ge=1)
@@ -56,11 +56,11 @@ class TrainConfig(Config):
     negatives: int = Field(default=64, ge=1)
     """Random bundles that each pair of a step is ranked against."""
 
-    learning_rate: float = Field(default=0.005, gt=0)
+    learning_rate: float = Field(default=0.01, gt=0)
     """Adam's learning rate."""
 
-    l2: float = Field(default=2e-4, ge=0)
-    """Adam's L2 penalty on the weights."""
+    l2: float = Field(default=3e-3, ge=0)
+    """Adam's L2 penalty on the embeddings."""
 
     edge_dropout: float = Field(default=0.2, ge=0, lt=1)
     """Share of the edges dropped at each step."""

@@ -26,18 +26,15 @@ class Ease:
 
     @classmethod
     def fit(cls, data: Dataset, config: EaseConfig = EaseConfig()) -> Self:  # noqa: B008 (frozen)
-        """With P = (X'X + penalty)^-1, the weight of i for j is -P[i, j] / P[j, j]."""
         guests = data.guests
         bundles = _most_taken(guests.bundles, config.max_bundles)
         items = _most_taken(guests.items, config.max_items)
         history = _columns(guests, bundles, items)
-        gram = (history.T @ history).toarray().astype(np.float64)
+        gram = (history.T @ history).astype(np.float64).toarray(order="C")
         # To scale a column by w is to divide its penalty by w squared.
         penalties = config.l2, config.l2 / config.item_weight**2
         gram[np.diag_indices_from(gram)] += np.repeat(penalties, (len(bundles), len(items)))
-        inverse = linalg.inv(gram, overwrite_a=True, assume_a="pos")[:, : len(bundles)]
-        weights = (inverse / -inverse.diagonal()).astype(np.float32, order="C")
-        np.fill_diagonal(weights, 0)
+        weights = regression_weights(gram, len(bundles))
         return cls(bundles, items, weights, *data.bundle_items.shape)
 
     def scores(self, guests: Guests) -> np.ndarray:
@@ -45,6 +42,20 @@ class Ease:
         scores = np.zeros(guests.bundles.shape, np.float32)
         scores[:, self.bundles] = _columns(guests, self.bundles, self.items) @ self.weights
         return scores
+
+
+def regression_weights(gram: np.ndarray, targets: int) -> np.ndarray:
+    """Float32 [columns, targets]: the regression of each of the first columns on all the others.
+
+    `gram` is X'X with the penalty on its diagonal. Only its upper triangle is read, and it may be
+    overwritten. With P its inverse, the weight of i for j is -P[i, j] / P[j, j].
+    """
+    factor = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    identity = np.eye(len(gram), targets, dtype=gram.dtype, order="F")
+    inverse = linalg.cho_solve(factor, identity, overwrite_b=True, check_finite=False)
+    inverse /= -inverse.diagonal()
+    np.fill_diagonal(inverse, 0)
+    return np.ascontiguousarray(inverse, np.float32)
 
 
 def _most_taken(table: csr_array, limit: int) -> np.ndarray:

@@ -20,7 +20,7 @@ from bunca.ranking import recommend
 from seal.checks import finite_loss
 from seal.devices import resolve_device
 
-_AVERAGE_DECAY = 0.9
+_AVERAGE_DECAY = 0.96
 _CONTRASTED = 512  # pairs of a step; the contrastive losses cost the square of this
 
 
@@ -64,8 +64,12 @@ class _Trainer:
         self._network = network
         pairs = np.stack(network.data.guests.bundles.nonzero())
         self._pairs = torch.tensor(pairs, dtype=torch.int64, device=network.guests.device)
+        embeddings = list(network.parameters(recurse=False))
+        attention = [weight for layer in network.children() for weight in layer.parameters()]
         self._optimiser = torch.optim.Adam(
-            network.parameters(), config.learning_rate, weight_decay=config.l2, fused=True
+            [{"params": embeddings, "weight_decay": config.l2}, {"params": attention}],
+            config.learning_rate,
+            fused=True,
         )
         self._average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGE_DECAY))
 
@@ -103,7 +107,7 @@ class _Trainer:
         group = min(config.negatives, size)
         batch = torch.randperm(count, device=device)[: size - size % group]
         guest_ids, bundle_ids = self._pairs[:, batch]
-        other_ids = torch.randint(len(self._network.bundles), batch.shape, device=device)
+        other_ids = _draw_evenly(len(self._network.bundles), len(batch), device)
 
         views = self._network(hidden=batch).values()
         guests = [view.guests.index_select(0, guest_ids) for view in views]
@@ -118,6 +122,12 @@ class _Trainer:
             for side in (guests, taken)
         )
         return ranking + config.contrast_weight * contrast / 2
+
+
+def _draw_evenly(limit: int, count: int, device: torch.device) -> Tensor:
+    """Random ids below `limit`, in rounds that each hold every id once."""
+    rounds = torch.rand(math.ceil(count / limit), limit, device=device).argsort()
+    return rounds.flatten()[:count]
 
 
 def _keep_best(
