@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -66,11 +66,11 @@ class _Trainer:
         self._pairs = torch.tensor(pairs, dtype=torch.int64, device=network.guests.device)
         embeddings = list(network.parameters(recurse=False))
         attention = [weight for layer in network.children() for weight in layer.parameters()]
-        self._optimiser = torch.optim.Adam(
-            [{"params": embeddings, "weight_decay": config.l2}, {"params": attention}],
-            config.learning_rate,
-            fused=True,
-        )
+        groups: list[dict[str, Any]] = [
+            {"params": embeddings, "weight_decay": config.l2},
+            {"params": attention},
+        ]
+        self._optimiser = torch.optim.Adam(groups, config.learning_rate, fused=True)
         self._average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGE_DECAY))
 
     def run(self, deadline: float) -> Iterator[Check]:
