@@ -35,13 +35,6 @@ def task_number() -> int:
     return TaskContext.get().partitionId()  # type: ignore[union-attr]
 
 
-def assigned_device(configured: str) -> str:
-    """The GPU that Spark gave this task, unless the config asks for the CPU."""
-    context = TaskContext.get()
-    gpus = context.resources().get("gpu") if context else None
-    return f"cuda:{gpus.addresses[0]}" if gpus and configured != "cpu" else configured
-
-
 def in_whole_rounds(spark: SparkSession, tasks: float) -> int:
     """At least so many tasks, and such that no core idles through the last round."""
     cores = spark.sparkContext.defaultParallelism

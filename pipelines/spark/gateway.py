@@ -1,4 +1,7 @@
-"""Connecting to Spark's JVM, without the warning that it prints at every start."""
+"""Connecting to Spark's JVM, without the warning that it prints at every start.
+
+pyspark has no public way to start the JVM before the context, so this rests on its exact pin.
+"""
 
 import os
 from contextlib import suppress

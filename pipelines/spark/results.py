@@ -23,8 +23,8 @@ _TRIES = 4
 def fetch(frame: DataFrame) -> pa.Table:
     """Like `frame.toArrow()`. Under a limit, the rows wait on the executors' disks as Arrow
     streams, cut into pieces, and each job brings as many pieces as fit in half of it."""
-    settings = frame.sparkSession.sparkContext._jsc.sc().conf()
-    if not (limit := settings.getSizeAsBytes("spark.driver.maxResultSize", "1g")):
+    settings = frame.sparkSession.sparkContext.getConf()
+    if (limit := _in_bytes(settings.get("spark.driver.maxResultSize", "1g"))) <= 0:
         return frame.toArrow()
     size = min(limit // 2 // _PIECES_A_JOB, _LARGEST_PIECE)
     numbered = frame.toDF(*(f"_{i}" for i in range(len(frame.columns))))
@@ -45,6 +45,12 @@ def fetch(frame: DataFrame) -> pa.Table:
         return frame.limit(0).toArrow()
     tables = (pa.ipc.open_stream(pa.py_buffer(stream)).read_all() for stream in streams)
     return pa.concat_tables(tables).rename_columns(frame.columns)
+
+
+def _in_bytes(size: str) -> int:
+    """From Spark's notation, such as 512m or 1GB."""
+    number = (text := size.strip().lower().removesuffix("b")).rstrip("kmgtp")
+    return int(number) * 1024 ** " kmgtp".index(text.removeprefix(number))
 
 
 def _cut(size: int, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -35,7 +35,7 @@ def rows(spark):
 
 def test_more_than_the_limit_arrives_whole_and_in_order(spark, rows):
     expected = pl.DataFrame(rows.toArrow())
-    with limited(spark, "200k"):
+    with limited(spark, "200KB"):
         with pytest.raises(Exception, match="maxResultSize"):
             rows.toArrow()
         assert_frame_equal(pl.DataFrame(fetch(rows)), expected)
