@@ -31,6 +31,7 @@ def test_a_first_night_a_weekly_promotion_and_a_night_with_a_failing_category(
         "catalog": {"path": f"{tmp_path}/catalog.parquet"},
         "evaluation": {"methods": []},
         "model": {"min_carts": 0},
+        "personal": {"bunca_steps": 10},
     }
     (config := tmp_path / "shop.yaml").write_text(json.dumps(shop))
     (shims := tmp_path / "shims").mkdir()
@@ -58,10 +59,13 @@ def test_a_first_night_a_weekly_promotion_and_a_night_with_a_failing_category(
         AIRFLOW_CONN_SPARK_DEFAULT=json.dumps({"conn_type": "spark", "host": cluster.url}),
         GOTOGETHER_CONFIG=config,
         GOTOGETHER_SCORING_JOBS=1,
+        GOTOGETHER_PERSONALIZE="true",
+        GOTOGETHER_GUESTS_EXPORT="s3://shop/guests.parquet",
         **cluster.environment,
     )
     assert {x["Task Info"]["Executor ID"] for x in cluster.events("TaskEnd")} == {"0"}
     cluster.kill_a_worker()
+    assert len(pl.read_parquet(s3.cat("shop/guests.parquet"))) > 100
     first = live_runs()
     [scored_together] = s3.glob("shop/warehouse/runs/*/scored/*.json")
     assert json.loads(s3.cat(scored_together)) == ["home", "kitchen"]
@@ -83,4 +87,4 @@ def test_a_first_night_a_weekly_promotion_and_a_night_with_a_failing_category(
     name = Warehouse(WAREHOUSE).model_name(None)
     assert mlflow.pyfunc.load_model(f"models:/{name}@promoted").metadata.signature.outputs
     files = mlflow.MlflowClient(mlflow_server).list_artifacts(first["home"].tracking_id)
-    assert {"input_gate.html", "model"} <= {file.path for file in files}
+    assert {"input_gate.html", "bundle_gate.html", "model"} <= {file.path for file in files}
