@@ -19,7 +19,8 @@ def run(args: Namespace) -> None:
     live = Live(warehouse := Warehouse(args.warehouse))
     experiment, identity = StoredExperiment(warehouse, args.name).experiment(), warehouse.identity()
     overrides = merge(overrides_from(args), {"exposures": {"path": args.exposures}})
-    config = validate(given_settings(identity.settings if identity else {}, args.config, overrides))
+    given = given_settings(identity.settings if identity else {}, args.config, overrides)
+    config = validate(merge({"exposures": {"time_zone": validate(given).events.time_zone}}, given))
     context = Context(warehouse)
     context.start_spark(config.events.is_small() and config.exposures.is_small(), with_workers=True)
     from pipelines.stages.experiments import report  # imported while the JVM boots
