@@ -16,7 +16,7 @@ _ORIGINS = {
     "type": "goes with others of this type",
     "article": "goes with others of this type that have like titles",
     "titles": "the titles match, or their words often share a cart",
-    "taste": "the same customers buy both, with no tie in the cart",
+    "taste": "suits the taste of those who buy such products",
     "best_seller": "a best seller",
 }
 _WITHHELD = {

@@ -17,7 +17,7 @@ _BY_SCORE = (Verdict.LOW_SCORE, Verdict.SHOWN, Verdict.DUPLICATE, Verdict.OUTRAN
 
 
 def run(args: Namespace) -> None:
-    live = Live(Warehouse(args.warehouse))
+    live = Live(Warehouse(args.warehouse)).in_arm(args.arm)
     driver, name = find_one(live.products, args.driver), Names(live.products)
     if driver["category"] not in live.publish.live:
         raise UsageError(f"{wording.label(driver)} is in {driver['category']}, which is not built.")

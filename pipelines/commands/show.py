@@ -10,7 +10,7 @@ from pipelines.warehouse.store import Warehouse
 
 
 def run(args: Namespace) -> None:
-    live = Live(Warehouse(args.warehouse))
+    live = Live(Warehouse(args.warehouse)).in_arm(args.arm)
     found, name = search(live.products, " ".join(args.product)), Names(live.products)
     built = pl.col("category").is_in(list(live.publish.live))
     drivers = found.sort(~built, maintain_order=True).head(max(args.limit, 1))

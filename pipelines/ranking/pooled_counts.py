@@ -42,6 +42,7 @@ class Level:
         counted, (sources, targets) = graph.counted, kind.ends(graph.catalog.pools)
         self._edges: Edges = counted.edges[Kind.CO_CART if kind == Kind.SIMILAR else kind]
         self._target_of = targets.of
+        self._source_after = np.ascontiguousarray(self._edges.of_sources("after"))
         self.share, self._share_leading = (
             targets.total(counted.of_products(name)) for name in ("share", "share_leading")
         )
@@ -65,9 +66,8 @@ class Level:
     def counts(self, pairs: Pairs) -> Counts:
         driver, target = pairs.driver, self._target_of[pairs.product]
         after, share = self.after[driver], self.share[target]
-        source_after = np.ascontiguousarray(self._edges.of_sources("after"))
         sums, source = _sum_edges(
-            self._edges.rows, source_after, self._via, driver, target, len(self.share)
+            self._edges.rows, self._source_after, self._via, driver, target, len(self.share)
         )
         return Counts._make(
             [

@@ -40,8 +40,7 @@ def with_evidence(live: Live, bundles: pl.DataFrame) -> pl.DataFrame:
     name, driver = cache(names), cache(names.row)
     pins = _offers(live, bundles.filter(source="pinned")).select(*_PAIR, "rule")
     slots = bundles.join(pins, _PAIR, "left", maintain_order="left").iter_rows(named=True)
-    dates = cache(live.dates)
-    said = [wording.evidence(x, name, driver(x["driver_id"]), dates(x["run_id"])) for x in slots]
+    said = [wording.evidence(x, name, driver(x["driver_id"])) for x in slots]
     return bundles.with_columns(evidence=pl.Series(said, dtype=pl.String))
 
 

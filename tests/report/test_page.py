@@ -71,9 +71,9 @@ def test_a_bundle_shows_prices_evidence_and_the_causes_of_changes(page):
         ["Bag of Organic Bananas", "Reese's Cups", "Rye Bread", "Organic Strawberries"]
     )
     expect(bundle.locator(".evidence").first).to_have_text(
-        "observed together in 120 carts of 90 customers, 3.0 times chance "
-        "(2026-03-01 to 2026-03-01)"
+        "observed together in 120 carts of 90 customers, 3.0 times chance"
     )
+    expect(page.locator("header")).to_contain_text("carts of 2026-03-01 to 2026-03-01")
     expect(bundle.locator(".total")).to_have_text("12.50 for all 5")
     expect(bundle.locator("li:has(del)")).to_contain_text("Spinach dropped by the block of G1")
     expect(bundle.locator("ins")).to_have_text("Organic Strawberries")

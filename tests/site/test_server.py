@@ -130,7 +130,8 @@ def test_it_describes_and_counts_itself_with_nothing_from_another_host(client):
     assert "://" not in page
     assert all(client.get(x).ok for x in re.findall(r'(?:src|href)="(.+?)"', page))
     route = client.get("/openapi.json").json()["paths"]["/v1/bundles/{driver_id}"]["get"]
-    assert [x["name"] for x in route["parameters"]] == ["driver_id", "exclude", "budget"]
+    names = [x["name"] for x in route["parameters"]]
+    assert names == ["driver_id", "exclude", "customer_id", "budget"]
 
     def count():
         name = r'request_seconds_count{route="bundle",status="200"} (\d+)'
