@@ -71,8 +71,8 @@ def test_each_customer_gets_their_arm_and_everyone_else_the_control(store):
     start(store.warehouse, TRIAL)
     assert (buns(store), store.bundles()) == (BUNS, before)
     for command in ("show", "explain"):
-        assert "[ketchup]" in store.say(command, "bun", "--arm", "counts")
-        assert "[ketchup]" not in store.say(command, "bun")
+        assert "ketchup" in store.say(command, "bun", "--arm", "counts")
+        assert "ketchup" not in store.say(command, "bun")
     reader = Reader.from_warehouse(store.warehouse.uri)
     assert reader.bundle("bun").arm is reader.bundle("bun", customer_id="").arm is None
     carts = {arm: reader.complete(["bun"], customer_id=id) for arm, id in CUSTOMER.items()}
