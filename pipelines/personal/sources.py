@@ -14,7 +14,7 @@ from pipelines.inputs.summary import counted
 from pipelines.personal.config import InteractionSource, KitSource
 from pipelines.readers import values
 from pipelines.readers.sources import open_table, reading
-from pipelines.readers.table import Fields, Table
+from pipelines.readers.table import Field, Fields, Table
 from pipelines.readers.times import milliseconds
 from pipelines.spark.arrow import to_polars
 
@@ -42,7 +42,7 @@ def read_kits(spark: SparkSession, source: KitSource, config: InputConfig) -> pl
     table = open_table(spark, source, "personal.bundles")
     fields = table.mapped(source.columns, required=["bundle_id", "product_id"])
     parsed = {
-        "bundle_id": values.identifier(fields["bundle_id"]),
+        "bundle_id": _kit_id(fields["bundle_id"]),
         "product_id": values.product_identifier(fields["product_id"], config.ignore_id_case),
     }
     with reading(table.label):
@@ -57,14 +57,19 @@ def read_interactions(
     """`customer_id`, null if anonymous, `bundle_id`, and `event_time` where the table has one."""
     table = open_table(spark, source, "personal.interactions")
     fields = table.mapped(source.columns, required=["customer_id", "bundle_id"])
-    ignore_case = config.ignore_id_case and has_drivers
-    parsed = {"bundle_id": values.product_identifier(fields["bundle_id"], ignore_case)}
+    driver_id = values.product_identifier(fields["bundle_id"], config.ignore_id_case)
+    parsed = {"bundle_id": driver_id if has_drivers else _kit_id(fields["bundle_id"])}
     with reading(table.label):
         if "event_time" in fields:
             parsed["event_time"] = milliseconds(table, fields["event_time"], source)
         required = list(parsed)
         parsed["customer_id"] = customer_of(fields["customer_id"], config.events.anonymous_ids)
         return _readable(table, fields, parsed, required, config.limits.max_unreadable_share)
+
+
+def _kit_id(field: Field) -> Column:
+    """Kits often go by a typed name, where a non-breaking space would make two of one."""
+    return F.nullif(F.trim(F.regexp_replace(values.identifier(field), r"(?U)\s+", " ")), F.lit(""))
 
 
 def _readable(

@@ -67,6 +67,12 @@ def test_kits_and_interactions_are_ranked_without_a_forgotten_customer(first, go
     assert not holding(root, gone)
 
 
+def test_a_non_breaking_space_does_not_split_a_kit(spark, tmp_path):
+    (file := tmp_path / "kits.csv").write_text("bundle_id,product_id\nmy\xa0kit,a\nmy kit,b\n")
+    config = validate({"personal": {"bundles": {"path": str(file)}}})
+    assert set(read_kits(spark, config.personal.bundles, config)["bundle_id"]) == {"my kit"}
+
+
 def test_faulty_files_are_refused_without_quoting_a_customer(spark, tmp_path):
     (file := tmp_path / "rows.csv").write_text("customer_id,bundle_id,product_id\nsecret,,x\n")
     config = validate({"personal": {x: {"path": str(file)} for x in ("bundles", "interactions")}})
