@@ -1,7 +1,7 @@
 """Answer the questions of complete_carts.py with RecTools' SASRec, in an environment of its own.
 
     pip install "rectools[torch]" "pyarrow<21"
-    python benchmarks/sasrec_peer.py SPLIT ANSWERS.parquet [--steps 4000]
+    python benchmarks/sasrec_peer.py SPLIT ANSWERS.parquet [--steps 3000]
 
 A customer's lines, in the order they were added, are one sequence. A question's sequence is its
 history and then its cart, or the cart alone. As the other peers do, it knows the best sellers only.
@@ -64,7 +64,7 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("split", type=Path)
     parser.add_argument("answers", type=Path)
-    parser.add_argument("--steps", type=int, default=4000, help="of 64 customers each")
+    parser.add_argument("--steps", type=int, default=3000, help="of 64 customers each")
     args = parser.parse_args()
 
     seed_everything(0)
