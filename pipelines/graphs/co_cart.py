@@ -43,11 +43,9 @@ class ShopCarts:
         self._timeline, self._context = timeline, blocks.frame.sparkSession.sparkContext
         events, sampled_share = blocks.sample(_SAMPLE_EVENTS)
         self.sample = clean(events, blocks.size, config).carts
-        tasks = blocks.tasks(pairs=(self.sample.sizes**2).sum() / sampled_share)
-        self._parts = 2 * tasks
-        """What a task counts is shuffled in this many parts, each of which is one row."""
+        self._tasks = blocks.tasks(pairs=(self.sample.sizes**2).sum() / sampled_share)
         prepare = partial(_prepare, blocks.size, timeline, config)
-        prepared = kept.add(blocks.by_bucket(prepare, objects.OBJECTS, tasks))
+        prepared = kept.add(blocks.by_bucket(prepare, objects.OBJECTS, self._tasks))
         self.by_task = prepared.where(F.col("key") != _SUMMARY)
         """Objects: the `Carts` of each task."""
         weekly, counts = zip(
@@ -89,7 +87,7 @@ class ShopCarts:
         )
 
     def choose_edges(self, plan: Plan) -> Chosen:
-        shared, parts = self._context.broadcast(plan), self._parts
+        shared, parts = self._context.broadcast(plan), self._tasks
         searches = objects.flat_map(self.by_task, lambda x: counting.search(shared.value, parts, x))
         choose = partial(_choose, shared)
         found = objects.collect(objects.reduce_by_key(searches, parts, choose))
@@ -99,7 +97,7 @@ class ShopCarts:
     def count(self, plan: Plan, chosen: Chosen) -> dict[Period, Counted]:
         """The figures of the chosen edges. Products have no taste yet."""
         shared = self._context.broadcast((plan, chosen))
-        sums = objects.add_up(self.by_task, partial(_count, shared), self._parts)
+        sums = objects.add_up(self.by_task, partial(_count, shared), self._tasks)
         shared.destroy()
         return {
             period: Counted(edges, products, products[:, :0])

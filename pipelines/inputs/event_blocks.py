@@ -31,7 +31,7 @@ ROWS_AT_ONCE = 1_000_000
 _SUM = pa.schema({"sum": pa.int64()})
 _BUCKET_BITS = 12
 _BUCKETS = 2**_BUCKET_BITS
-_EVENTS_PER_TASK, _PAIRS_PER_TASK = 6_000_000, 120_000_000
+_EVENTS_PER_TASK, _PAIRS_PER_TASK = 3_000_000, 60_000_000
 
 Work = Callable[[Events], Iterable[pa.RecordBatch]]
 

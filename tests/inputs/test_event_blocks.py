@@ -46,7 +46,7 @@ def test_many_pairs_make_more_tasks_and_no_customer_is_in_two(spark, rows):
     def customers(events):
         yield pa.record_batch({"customer": np.unique(events.headers["customer"])})
 
-    tasks = blocks.tasks(pairs=1e9)
+    tasks = blocks.tasks(pairs=5e8)
     found = to_polars(blocks.by_bucket(customers, pa.schema({"customer": pa.int64()}), tasks))
     inside = rows.filter(pl.col("time").is_between(100, 3000))
     assert tasks > 6
