@@ -41,6 +41,7 @@ def score_graphs(
             rows = pl.concat(parts)
             named = {f"{end}_id": ids.gather(rows[end]) for end in ("driver", "product", "via")}
             yield rows.with_columns(graph=pl.lit(graph), **named)
+        found.clear()
     shared.destroy()
 
 
