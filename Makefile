@@ -1,7 +1,7 @@
-PYTHON ?= python3
+PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
-LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.14 --no-header --no-annotate
 
 .PHONY: setup demo test test-quick test-deployments test-wheel lint bench airflow docs lock
 
@@ -24,7 +24,7 @@ setup: .venv/installed
 	$(INSTALL) --python .venv-airflow -r $<
 	touch $@
 
-# For tests/deployments: an S3 server, and the newer of the two Javas that Spark runs on.
+# For tests/deployments: an S3 server, and Java 21, which many clusters have.
 .venv-tools/installed:
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-tools -c conda-forge seaweedfs openjdk=21
 	touch $@

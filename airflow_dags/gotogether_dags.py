@@ -29,7 +29,7 @@ TIME_ZONE = os.environ.get("GOTOGETHER_TIME_ZONE", "UTC")
 
 # These go over the cluster's own spark-defaults.conf, whose other settings stay in force.
 SPARK: dict[str, Any] = {
-    "spark.jars.packages": "io.delta:delta-spark_4.1_2.13:4.4.1,"
+    "spark.jars.packages": "io.delta:delta-spark_4.3_2.13:4.5.0,"
     "io.graphframes:graphframes-spark4_2.13:0.12.3",
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",

@@ -10,7 +10,7 @@ import argparse
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -24,8 +24,6 @@ TOLERANCE = 1e-3
 QUALITY_GAP = 0.05
 """Training draws and sums in another order on a GPU, so only its outcome can be compared."""
 GROUP = 50
-
-Result = TypeVar("Result")
 
 
 class Trial(NamedTuple):
@@ -104,7 +102,7 @@ def _within_groups(random: np.random.Generator, size: int, degree: int) -> np.nd
     return np.c_[rows, (rows // GROUP * GROUP + random.integers(GROUP, size=len(rows))) % size]
 
 
-def _timed(job: Callable[..., Result], *arguments, **options) -> tuple[Result, float]:
+def _timed[Result](job: Callable[..., Result], *arguments, **options) -> tuple[Result, float]:
     """Each job ends by reading a result from its device, so none is still running."""
     start = time.perf_counter()
     return job(*arguments, **options), time.perf_counter() - start

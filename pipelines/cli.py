@@ -13,11 +13,12 @@ from typing import NoReturn
 
 from pipelines.commands.printing import printing
 from pipelines.errors import UsageError, explain
+from pipelines.process import prepare_for_imports
 
 
 def program(*command: str) -> NoReturn:
-    """Run as a whole process. The imports make millions of objects that never become garbage."""
-    gc.set_threshold(200_000, 50, 1000)
+    """Run as a whole process."""
+    prepare_for_imports()
     if "SPARK_YARN_STAGING_DIR" in os.environ:  # set only in YARN's containers
         from pipelines.spark.session import report_to_yarn
 

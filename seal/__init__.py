@@ -3,6 +3,7 @@
 Names load on first use, so that reading a config imports neither torch nor numba.
 """
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from seal.scoring import score
     from seal.storage import load, save
     from seal.training import Epoch, fit
+
+# PyG scripts two classes on import. Neither is used here.
+warnings.filterwarnings("ignore", "`torch.jit.script` is", module="torch.jit")
 
 __all__ = [
     "Epoch",

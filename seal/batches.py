@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,9 +19,6 @@ from seal.standardiser import Standardiser
 
 GPU_BATCH_NODES = 2**17
 _MAX_GPU_THREADS = 8
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class SubgraphTensors(NamedTuple):
@@ -124,7 +121,7 @@ def _count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_ahead(
+def map_ahead[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """`map` on a pool of threads, in order, and never more than one item per thread ahead."""

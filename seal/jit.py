@@ -6,15 +6,13 @@ from collections.abc import Callable
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from platformdirs import user_cache_path
 
-Function = TypeVar("Function", bound=Callable)
 
-
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable](function: Function, **options: Any) -> Function:
     """Compile `function`. Index with unsigned integers where it is hot: they never wrap around.
 
     numba notices an edit only in a kernel's own file, though the helpers, types and constants of

@@ -15,7 +15,7 @@ from pipelines.site.reader import Reader
 from pipelines.site.server.access import VARIABLE, Access
 from pipelines.site.server.app import create_app
 from pipelines.site.server.guests import guests_router
-from pipelines.site.server.newest import Followed, Loaded, Newest
+from pipelines.site.server.newest import Followed, Newest
 from pipelines.warehouse.files import Folder
 from pipelines.warehouse.personal import PersonalTable
 from pipelines.warehouse.store import Warehouse
@@ -53,7 +53,7 @@ def _newest(args: Namespace) -> Newest:
     )
 
 
-def _following_file(load: Callable[[str], Loaded], file: str) -> Followed[Loaded]:
+def _following_file[Loaded](load: Callable[[str], Loaded], file: str) -> Followed[Loaded]:
     folder, name = Folder.holding(file)
     return Followed(partial(load, file), partial(folder.stamp, name))
 

@@ -23,7 +23,7 @@ class Packed(NamedTuple):
     """Whether a line starts a _NEW_CUSTOMER or a _NEW_CART, or is _TIED with or _AFTER the last."""
 
     @classmethod
-    def of(cls, lines: Lines) -> "Packed":
+    def of(cls, lines: Lines) -> Packed:
         place = np.full(len(lines.item), _NEW_CUSTOMER, np.uint8)
         place[1:][lines.customer[1:] == lines.customer[:-1]] = _NEW_CART
         same_cart, later = lines.cart[1:] == lines.cart[:-1], lines.step[1:] > lines.step[:-1]

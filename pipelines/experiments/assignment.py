@@ -1,7 +1,5 @@
 """Which arm a customer is in. docs/experiments.md has the recipe, with test vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from hashlib import sha256
 from typing import TYPE_CHECKING

@@ -48,7 +48,7 @@ class Sums(BaseModel, frozen=True):
         sums, products = rows.sum(axis=0), rows.T @ rows
         return cls(customers=len(rows), sums=sums.tolist(), products=products.tolist())
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: Sums) -> Sums:
         return Sums(
             customers=self.customers + other.customers,
             sums=np.add(self.sums, other.sums).tolist(),

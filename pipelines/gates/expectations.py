@@ -4,18 +4,26 @@ The figures are aggregates, taken in one pass beforehand: an expectation run on 
 themselves would cost a Spark job each.
 """
 
+# ruff: noqa: E402
+
 import os
+import sys
 from typing import Any
 
 import pandas as pd
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
+# Great Expectations tries to import Spark Connect, which exits the process under `python -c`.
+sys.modules.setdefault("pyspark.sql.connect", None)  # type: ignore[arg-type]
 
 import great_expectations as gx
 from great_expectations.core import ExpectationSuiteValidationResult as Validation
 from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.exceptions import GreatExpectationsError
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
+
+if sys.modules["pyspark.sql.connect"] is None:
+    del sys.modules["pyspark.sql.connect"]
 
 Suite = gx.ExpectationSuite
 

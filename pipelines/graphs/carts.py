@@ -27,7 +27,7 @@ class Lines(NamedTuple):
     item: np.ndarray
     step: np.ndarray
 
-    def where(self, keep: np.ndarray) -> "Lines":
+    def where(self, keep: np.ndarray) -> Lines:
         rows = np.flatnonzero(keep)
         return self if len(rows) == len(keep) else Lines(*(column.take(rows) for column in self))
 

@@ -1,7 +1,5 @@
 """The kinds of edge and the periods by which the `graphs` table is divided."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from typing import TYPE_CHECKING
 

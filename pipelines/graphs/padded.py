@@ -22,7 +22,7 @@ class Catalog(NamedTuple):
     """NaN if it is unknown."""
 
     @classmethod
-    def of(cls, products: pl.DataFrame) -> "Catalog":
+    def of(cls, products: pl.DataFrame) -> Catalog:
         words = word_vectors(products, "brand", "product_type")
         price = products["price"].fill_null(np.nan).to_numpy()
         return cls(Pools.of(products), words, Pool.by(products, BRAND), price)
@@ -41,7 +41,7 @@ class PaddedGraph(NamedTuple):
     titles: Rows
 
     @classmethod
-    def of(cls, catalog: Catalog, counted: Counted, likeness: dict[Kind, Rows]) -> "PaddedGraph":
+    def of(cls, catalog: Catalog, counted: Counted, likeness: dict[Kind, Rows]) -> PaddedGraph:
         """Products of one type that customers view side by side lead the similar items."""
         similar, viewed = likeness[Kind.SIMILAR], likeness[Kind.CO_VIEW]
         if len(viewed.columns):

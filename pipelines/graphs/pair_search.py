@@ -25,7 +25,7 @@ class Pairs(NamedTuple):
     records: np.ndarray
     lines: np.ndarray
 
-    def between(self, low: int, high: int) -> "Pairs":
+    def between(self, low: int, high: int) -> Pairs:
         records = self.records[self.offsets[low] : self.offsets[high]]
         return Pairs(
             self.offsets[low : high + 1] - self.offsets[low], records, self.lines[low:high]

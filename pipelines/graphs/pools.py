@@ -24,7 +24,7 @@ class Pool(NamedTuple):
     """Each group's first product."""
 
     @classmethod
-    def by(cls, products: pl.DataFrame, *keys: str | pl.Expr) -> "Pool":
+    def by(cls, products: pl.DataFrame, *keys: str | pl.Expr) -> Pool:
         firsts = products.with_row_index().select(pl.min("index").over(*keys)).to_series()
         first, of = np.unique(firsts.to_numpy(), return_inverse=True)
         return cls(of.astype(np.int32), first.astype(np.int32))
@@ -56,7 +56,7 @@ class Pools(NamedTuple):
     """One head word and one word before it, in any type: "hamburger buns" in two aisles."""
 
     @classmethod
-    def of(cls, products: pl.DataFrame) -> "Pools":
+    def of(cls, products: pl.DataFrame) -> Pools:
         untyped = pl.when(pl.col("product_type").is_null()).then("family")
         rows = products.select(
             "graph", "category", "subcategory", "product_type", untyped=untyped, brand=BRAND

@@ -17,14 +17,14 @@ class Rows(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, size: int) -> "Rows":
+    def of(cls, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, size: int) -> Rows:
         """From entries in any order; each row keeps the order of its own."""
         order = np.argsort(rows, kind="stable")
         offsets = np.concatenate([[0], np.bincount(rows, minlength=size).cumsum()])
         return cls(offsets, columns[order].astype(np.int32), values[order].astype(np.float32))
 
     @classmethod
-    def stacked(cls, parts: Sequence["Rows"]) -> "Rows":
+    def stacked(cls, parts: Sequence[Rows]) -> Rows:
         lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
         columns, values = (np.concatenate([part[i] for part in parts]) for i in (1, 2))
         return cls(lengths.cumsum(), columns, values)
@@ -33,16 +33,16 @@ class Rows(NamedTuple):
     def size(self) -> int:
         return len(self.offsets) - 1
 
-    def between(self, low: int, high: int) -> "Rows":
+    def between(self, low: int, high: int) -> Rows:
         entries = slice(self.offsets[low], self.offsets[high])
         offsets = self.offsets[low : high + 1] - self.offsets[low]
         return Rows(offsets, self.columns[entries], self.values[entries])
 
-    def where(self, keep: np.ndarray) -> "Rows":
+    def where(self, keep: np.ndarray) -> Rows:
         kept = np.concatenate([[0], keep.cumsum()])
         return Rows(kept[self.offsets], self.columns[keep], self.values[keep])
 
-    def joined(self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> "Rows":
+    def joined(self, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> Rows:
         """With those of these entries that it lacks, at the end of their rows."""
         ours = self.row_of_entry(), self.columns, self.values
         rows, columns, values = map(np.concatenate, zip(ours, (rows, columns, values), strict=True))

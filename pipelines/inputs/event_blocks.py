@@ -46,7 +46,7 @@ class EventBlocks(NamedTuple):
     """The first and last time that counts. Other events are dropped as they are unpacked."""
 
     @classmethod
-    def of(cls, rows: DataFrame, size: int) -> "EventBlocks":
+    def of(cls, rows: DataFrame, size: int) -> EventBlocks:
         """From the columns of ROWS."""
         return cls(mapped(rows, _pack_rows, BLOCKS), size)
 

@@ -42,7 +42,7 @@ class EventCounts:
     sample: pl.DataFrame
     """The `day`, `cart` and `item` of what went into some carts. Row order does not change it."""
 
-    def within(self, window: Window | None) -> "EventCounts":
+    def within(self, window: Window | None) -> EventCounts:
         if window is None:
             return self
         inside = pl.col("day").is_between(window.start, window.end).fill_null(True)
@@ -62,7 +62,7 @@ class EventCounts:
         return int(self.groups["rows"].sum())
 
     @property
-    def kept(self) -> "EventCounts":
+    def kept(self) -> EventCounts:
         return EventCounts(self.groups.filter(pl.col("reason").is_null()), self.sample)
 
     @property

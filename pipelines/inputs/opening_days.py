@@ -18,7 +18,7 @@ class Calendar:
     @classmethod
     def learn(
         cls, open_days: Collection[date], weekdays: Collection[int], closures: Sequence[str | date]
-    ) -> "Calendar":
+    ) -> Calendar:
         """Closed are `weekdays`, and those lately open under half as often as the most open one."""
         since = max(open_days) - timedelta(weeks=_WEEKS)
         opened = Counter(day.isoweekday() for day in open_days if day > since)

@@ -24,7 +24,7 @@ class ProductKeys:
     """Whether some ids of the catalog differ only in leading zeros, as 7 and 007 do."""
 
     @classmethod
-    def of(cls, products: pl.DataFrame, left_out: pl.Series, names: pl.DataFrame) -> "ProductKeys":
+    def of(cls, products: pl.DataFrame, left_out: pl.Series, names: pl.DataFrame) -> ProductKeys:
         """`names` has a `product_id` and a `product_name`. A product may have several."""
         placed = products.with_columns(item=pl.int_range(pl.len(), dtype=pl.Int32))
         gone = left_out.to_frame().with_columns(item=pl.lit(NOT_MERCHANDISE, pl.Int32))

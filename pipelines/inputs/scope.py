@@ -21,7 +21,7 @@ class Scope:
     """What is said of rows after the window: they are strays unless the user chose its end."""
 
     @classmethod
-    def of(cls, rows_per_day: dict[date, int], config: InputConfig, as_of: date | None) -> "Scope":
+    def of(cls, rows_per_day: dict[date, int], config: InputConfig, as_of: date | None) -> Scope:
         """The window ends at `as_of`, or else where the data does."""
         end = as_of or (last_real_day(rows_per_day, date.today()) if rows_per_day else None)
         window = Window.ending(end, config.window_days) if end else None

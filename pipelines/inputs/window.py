@@ -18,7 +18,7 @@ class Window:
     end: date
 
     @classmethod
-    def ending(cls, end: date, days: int) -> "Window":
+    def ending(cls, end: date, days: int) -> Window:
         return cls(date.fromordinal(max(1, end.toordinal() - days + 1)), end)
 
     def __contains__(self, day: date) -> bool:

@@ -38,11 +38,11 @@ class Activity(NamedTuple):
     """Here the item is a bundle."""
 
     @classmethod
-    def joined(cls, parts: Iterable["Activity"]) -> "Activity":
+    def joined(cls, parts: Iterable[Activity]) -> Activity:
         nothing = (pl.DataFrame(schema=_SCHEMA),) * 2
         return cls(*map(pl.concat, zip(nothing, *parts, strict=True)))
 
-    def where(self, keep: pl.Expr) -> "Activity":
+    def where(self, keep: pl.Expr) -> Activity:
         return Activity(*(rows.filter(keep) for rows in self))
 
 

@@ -55,10 +55,10 @@ class History:
     def __len__(self) -> int:
         return len(self.customers)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "History":
+    def __getitem__(self, rows: slice | np.ndarray) -> History:
         return History(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def narrowed(self, bundles: np.ndarray, products: np.ndarray) -> "History":
+    def narrowed(self, bundles: np.ndarray, products: np.ndarray) -> History:
         """With only these columns."""
         takes = self.taken[:, bundles], self.taken_lately[:, bundles]
         lines = self.bought[:, products], self.bought_lately[:, products]

@@ -30,7 +30,7 @@ class Pairs(NamedTuple):
     driver: np.ndarray
     product: np.ndarray
 
-    def where(self, keep: np.ndarray) -> "Pairs":
+    def where(self, keep: np.ndarray) -> Pairs:
         return Pairs(self.driver[keep], self.product[keep])
 
 

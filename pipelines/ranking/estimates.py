@@ -178,7 +178,8 @@ class Estimates:
     @cached_property
     def _lines_after(self) -> np.ndarray:
         own = self.level(Kind.CO_CART)
-        mean = (own.after.sum(dtype=np.float64) + 1) / (own.adds.sum(dtype=np.float64) + 1)
+        overall = (own.after.sum(dtype=np.float64) + 1) / (own.adds.sum(dtype=np.float64) + 1)
+        mean = np.full(len(own.adds), overall)
         counted = (
             x for x in (Kind.TYPE, Kind.ARTICLE, Kind.CO_CART) if x in self.graph.counted.edges
         )

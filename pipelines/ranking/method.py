@@ -1,7 +1,5 @@
 """The interface between the stages and a way of ranking go-togethers."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 

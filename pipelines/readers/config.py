@@ -53,7 +53,7 @@ def _encoding(name: str) -> str:
 def _time_zone(name: str) -> str:
     try:
         return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise ValueError("expected a time zone such as UTC or Europe/Paris") from None
 
 

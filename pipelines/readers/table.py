@@ -37,11 +37,11 @@ class Field(NamedTuple):
     def is_text(self) -> bool:
         return isinstance(self.type, StringType)
 
-    def holding(self, value: Column, type: DataType | None = None) -> "Field":
+    def holding(self, value: Column, type: DataType | None = None) -> Field:
         """A field of this name with a computed value, which is text unless a `type` is given."""
         return Field(self.name, value, type or StringType())
 
-    def entry(self) -> "Field":
+    def entry(self) -> Field:
         """Of a list, the entry that the row stands for. Any other field is as it was."""
         if not isinstance(self.type, ArrayType):
             return self
@@ -88,11 +88,11 @@ class Table:
             matches.append(F.when(value.rlike(rf"(?isu)\A(?:{either})\z"), name))
         return F.coalesce(*matches, F.lit(None).cast("string"))
 
-    def adding(self, name: str, value: Column) -> tuple["Table", Column]:
+    def adding(self, name: str, value: Column) -> tuple[Table, Column]:
         """The table with a working column, which `fields` leaves out, and that column."""
         return replace(self, frame=self.frame.withColumn(_OWN + name, value)), F.col(_OWN + name)
 
-    def where(self, keep: Column) -> "Table":
+    def where(self, keep: Column) -> Table:
         return replace(self, frame=self.frame.where(keep))
 
     def find(self, name: str | Sequence[str | None] | None) -> Field | None:

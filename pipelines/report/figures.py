@@ -25,7 +25,7 @@ def since_previous(live: Live, bundles: pl.DataFrame) -> Since | None:
         if version < live.version:
             try:
                 return Since(publish, changes(live.warehouse.read(BUNDLES, version), bundles))
-            except (FileNotFoundError, DeltaError):
+            except FileNotFoundError, DeltaError:
                 return Since(publish, None)
     return None
 

@@ -24,5 +24,5 @@ def write_sample(folder: str, tables: dict[str, pl.DataFrame]) -> None:
 def _is_sample(path: Path) -> bool:
     try:
         return MARKER in pl.read_parquet_schema(path)
-    except (OSError, pl.exceptions.PolarsError):
+    except OSError, pl.exceptions.PolarsError:
         return False

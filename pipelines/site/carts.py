@@ -25,7 +25,7 @@ class Ranked(NamedTuple):
     offer: np.ndarray
     """The strongest offer of it by a product in the cart, as a place in `Offers`, or -1."""
 
-    def where(self, index: np.ndarray | slice) -> "Ranked":
+    def where(self, index: np.ndarray | slice) -> Ranked:
         return Ranked(*(column[index] for column in self))
 
 

@@ -141,7 +141,7 @@ class Reader:
         )
 
     def _in_arm(
-        self, customer_id: str | None, ask: Callable[["Reader"], list[GoTogether]]
+        self, customer_id: str | None, ask: Callable[[Reader], list[GoTogether]]
     ) -> GoTogethers:
         if not (arm := self.arm(customer_id)):
             return GoTogethers(ask(self))
@@ -184,7 +184,7 @@ class Reader:
         prices = np.array([self._prices[row] for row in product], float)
         shut_out = (frozenset(row.nonzero()[0].tolist()) for row in clashes)
         columns = self._offers.score[offers], prices, is_pin
-        options = list(map(Option, *(column.tolist() for column in columns), shut_out))
+        options = list(map(Option, *(column.tolist() for column in columns), shut_out, strict=True))
         return offers[best_within(options, budget, size)]
 
     def _check_budget(self, budget: float) -> None:

@@ -52,7 +52,7 @@ class Snapshot(NamedTuple):
     terms: Terms
     cart_model: dict[str, bytes]
     """Its files. Runs that were built before there was one have none."""
-    arms: Mapping[str, "Snapshot"] = {}
+    arms: Mapping[str, Snapshot] = {}
     """What the customers in the experiment's other arms get. Those in `off` have no entry."""
 
     @classmethod

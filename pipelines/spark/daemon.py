@@ -5,8 +5,10 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from pipelines.process import prepare_for_imports
+
 # None of these starts a thread or touches a GPU on import, so they are safe to fork.
-_SHARED = ("pandas", "numba", "scipy.sparse", "torch", "torch_geometric.nn")
+_SHARED = ("pandas", "numba", "scipy.sparse", "seal", "torch_geometric.nn")
 
 
 def _prefer_installed_pyspark() -> None:
@@ -22,11 +24,11 @@ def _prefer_installed_pyspark() -> None:
 
 
 if __name__ == "__main__":
-    gc.disable()
+    prepare_for_imports()
     _prefer_installed_pyspark()
     for name in _SHARED:
         import_module(name)
     daemon = import_module("pyspark.daemon")
     gc.freeze()
-    gc.enable()
+    gc.set_threshold(2000)
     daemon.manager()

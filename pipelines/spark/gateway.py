@@ -1,4 +1,4 @@
-"""Connecting to Spark's JVM, without the warning that it prints at every start.
+"""Connecting to Spark's JVM, without the warnings that it prints at every start.
 
 pyspark has no public way to start the JVM before the context, so this rests on its exact pin.
 """
@@ -11,8 +11,8 @@ from typing import IO
 from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 
-# Spark's launcher always adds jdk.incubator.vector, and Java has no flag to keep quiet about it.
-_NOISE = b"WARNING: Using incubator modules"
+# Spark's launcher always passes the options that cause these, and Java has no flag to keep quiet.
+_NOISE = b"WARNING: Using incubator modules", b"WARNING: package sun.security.action not in"
 
 
 def connect(settings: dict[str, str]) -> None:

@@ -21,7 +21,7 @@ from pipelines.errors import GotogetherError, PipelineError
 from pipelines.progress import log
 
 PACKAGES = (
-    "io.delta:delta-spark_4.1_2.13:4.4.1",
+    "io.delta:delta-spark_4.3_2.13:4.5.0",
     "io.graphframes:graphframes-spark4_2.13:0.12.3",
 )
 # Delta also depends on Hadoop, Parquet and Jackson, of which Spark has its own copies.
@@ -47,8 +47,8 @@ def require_java() -> None:
     if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
         where = f"in JAVA_HOME ({home})" if home else "on PATH"
         raise PipelineError(
-            f"Spark needs Java 17 or 21, and there is no java {where}.\n"
-            "Install it (apt install openjdk-17-jre-headless, or brew install openjdk@17), "
+            f"Spark needs Java 25, and there is no java {where}.\n"
+            "Install it (such as Temurin 25, or brew install openjdk@25), "
             "or point JAVA_HOME at it."
         )
 

@@ -57,7 +57,7 @@ class Context:
         return spark_session()
 
     @cached_property
-    def tracker(self) -> "Tracker":
+    def tracker(self) -> Tracker:
         from pipelines.warehouse.tracking import Tracker
 
         return Tracker(self.warehouse)

@@ -1,7 +1,5 @@
 """Whole runs, as the command and the Python API start them."""
 
-from __future__ import annotations
-
 from datetime import date
 from typing import TYPE_CHECKING
 from uuid import uuid4

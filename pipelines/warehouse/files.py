@@ -35,12 +35,12 @@ class Folder:
             raise UsageError(f"No library here can reach {self.uri}. {hint}") from None
 
     @classmethod
-    def holding(cls, file: str) -> tuple["Folder", str]:
+    def holding(cls, file: str) -> tuple[Folder, str]:
         """The folder of a path or a URI, and the file's name in it."""
         parent, slash, name = file.rpartition("/")
         return cls(parent + slash), name
 
-    def __truediv__(self, name: str) -> "Folder":
+    def __truediv__(self, name: str) -> Folder:
         return Folder(f"{self.uri}/{name}")
 
     def names(self) -> list[str]:
@@ -51,7 +51,7 @@ class Folder:
     def read(self, name: str) -> bytes | None:
         try:
             return self._fs.cat_file(f"{self._root}/{name}")
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
 
     def stamp(self, name: str) -> str | None:
@@ -59,7 +59,7 @@ class Folder:
         self._fs.invalidate_cache()
         try:
             return self._fs.ukey(f"{self._root}/{name}")
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
 
     def write(self, name: str, content: bytes | str) -> None:

@@ -20,7 +20,7 @@ def test_build_promote_block_and_export_keep_everything_in_the_bucket(sh, s3, tm
     store.catalog.write_csv(tmp_path / "catalog.csv")
     (tmp_path / "spark-defaults.conf").write_text(
         defaults_file().read_text()
-        + "spark.jars.packages org.apache.hadoop:hadoop-aws:3.4.2\n"
+        + "spark.jars.packages org.apache.hadoop:hadoop-aws:3.5.0\n"
         + "spark.hadoop.fs.defaultFS s3a://shop\n"
         + f"spark.hadoop.fs.s3a.endpoint {os.environ['AWS_ENDPOINT_URL']}\n"
         + "spark.hadoop.fs.s3a.endpoint.region us-east-1\n"

@@ -46,8 +46,14 @@ def installed(sh, java_21, tmp_path_factory):
     (home / "spark-defaults.conf").write_text("spark.driver.memory 1g\n")
     own = {"JAVA_HOME": java_21, "SPARK_CONF_DIR": home, "JDK_JAVA_OPTIONS": "-XX:+UseG1GC"}
     build = home / "venv/bin/gotogether", "build", "--category", "kitchen"
-    assert "incubator" not in sh(*build, cwd=home, env=os.environ | own)
+    said = sh(*build, cwd=home, env=os.environ | own)
+    assert not [noise for noise in ("WARNING", "Warning", "leaked") if noise in said], said
     return home
+
+
+def test_the_gates_load_in_a_one_line_program(installed, sh):
+    program = "import pipelines.stages.publish; print('loaded')"
+    assert sh(installed / "venv/bin/python", "-c", program, cwd=installed).strip() == "loaded"
 
 
 def test_the_wheel_builds_with_no_further_step_and_has_its_files(sh, installed):

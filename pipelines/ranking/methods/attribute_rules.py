@@ -1,7 +1,5 @@
 """How often the product follows the driver's brand and type."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from pydantic import PositiveFloat

@@ -1,7 +1,5 @@
 """The best sellers, whatever the driver."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from pipelines.ranking.method import Method

@@ -1,7 +1,5 @@
 """How often the product followed the driver itself: plain counting."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from pipelines.graphs.kinds import Kind

@@ -1,7 +1,5 @@
 """The driver's own edges, backed off to its similar items, its article and its type."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from pipelines.graphs.kinds import Kind

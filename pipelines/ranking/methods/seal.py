@@ -1,7 +1,5 @@
 """SEAL, trained on what customers added in later carts."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,7 +1,5 @@
 """SEAL as Target trains it: the padded graph's edges against as many random pairs."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -1,11 +1,10 @@
 """The route for a customer's own bundles. The id is in no answer, log or metric."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
-from typing_extensions import TypedDict
 
 from pipelines.personal.table import Reason
 from pipelines.site.guests import GuestBundle

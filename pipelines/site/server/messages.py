@@ -1,9 +1,8 @@
 """What the server is asked and what it answers. The OpenAPI page is made from these."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field
-from typing_extensions import TypedDict
 
 from pipelines.site.reader import GoTogethers, Publish, Reader
 

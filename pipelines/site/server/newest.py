@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
-from typing import Generic, TypeVar
 
 from polars.exceptions import PanicException
 
@@ -16,10 +15,8 @@ log = logging.getLogger("uvicorn.error")
 
 _POLL_SECONDS, _RETRY_SECONDS = 0.5, 2
 
-Loaded = TypeVar("Loaded")
 
-
-class Followed(Generic[Loaded]):
+class Followed[Loaded]:
     """`value` is replaced in one step, once the next has loaded, so no request waits or fails.
 
     `stamp` is cheap, and changes whenever `load` would give something else.
