@@ -11,8 +11,7 @@ from typing import IO
 from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 
-# Spark's launcher always passes the options that cause these, and Java has no flag to keep quiet.
-_NOISE = b"WARNING: Using incubator modules", b"WARNING: package sun.security.action not in"
+from pipelines.spark.launch import JVM_NOISE
 
 
 def connect(settings: dict[str, str]) -> None:
@@ -32,6 +31,6 @@ def connect(settings: dict[str, str]) -> None:
 def _relay(errors: IO[bytes]) -> None:
     with errors:
         for line in errors:
-            if not line.startswith(_NOISE):
+            if not line.decode(errors="replace").startswith(JVM_NOISE):
                 with suppress(OSError):  # the JVM must never wait on a full pipe
                     os.write(2, line)

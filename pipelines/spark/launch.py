@@ -26,6 +26,8 @@ PACKAGES = (
 )
 # Delta also depends on Hadoop, Parquet and Jackson, of which Spark has its own copies.
 _NEEDED_GROUPS = ("io.delta", "io.graphframes", "io.unitycatalog")
+JVM_NOISE = "WARNING: Using incubator modules", "WARNING: package sun.security.action not in"
+"""Spark's launcher always passes the options that cause these, and Java has no flag for quiet."""
 _CONF = Path(str(files("pipelines.conf")))
 
 
@@ -108,7 +110,9 @@ def install() -> None:
     target.parent.mkdir(exist_ok=True)
     target.write_text("".join(f"{key} {value}\n" for key, value in launch_settings().items()))
     python = f'[ -n "$PYSPARK_PYTHON" ] || export PYSPARK_PYTHON={shlex.quote(sys.executable)}\n'
-    target.with_name("spark-env.sh").write_text(python)
+    keep = shlex.join(["grep", "--line-buffered", "-av", *(f"-e^{x}" for x in JVM_NOISE)])
+    quiet = f"[[ $0 != */spark-class ]] || exec 2> >({keep} >&2)\n"
+    target.with_name("spark-env.sh").write_text(python + quiet)
 
 
 if __name__ == "__main__":

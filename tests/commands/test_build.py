@@ -116,6 +116,7 @@ def test_spark_submit_with_a_promoted_model_replaces_one_category_with_the_same_
     assert "using version 1" in done.stdout
     assert "synthetic" in done.stdout
     assert len((done.stdout + done.stderr).splitlines()) < 30
+    assert "WARNING" not in done.stdout + done.stderr
     after = live(warehouse).bundles()
     assert set(after.filter(pl.col("run_id") != "first")["category"]) == {"kitchen"}
     assert_frame_equal(after.drop("run_id"), live(built).bundles().drop("run_id"), check_exact=True)
