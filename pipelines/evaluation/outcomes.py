@@ -23,6 +23,7 @@ from pipelines.inputs.event_arrays import Events
 from pipelines.inputs.event_blocks import EventBlocks
 from pipelines.spark import objects
 from pipelines.spark.arrow import Batches, task_number
+from pipelines.spark.sums import add_slices, sliced
 from seal.jit import kernel
 
 _OF_PRODUCT = ("history", "adds", "after", "unknown", "before", "open_adds")
@@ -56,14 +57,14 @@ def outcomes(events: EventBlocks, trial: Trial) -> pl.DataFrame:
     parts = max(tasks, len(names) * len(trial.type) // _SUMS_A_PART)
     shared = events.frame.sparkSession.sparkContext.broadcast(trial)
     slices = events.by_bucket(partial(_sum, shared, parts), objects.OBJECTS, tasks)
-    total = objects.add_slices(slices, parts).reshape(len(names), -1)
+    total = add_slices(slices, parts).reshape(len(names), -1)
     shared.destroy()
     return pl.DataFrame(dict(zip(names, total, strict=True)))
 
 
 def _sum(shared: Broadcast, parts: int, events: Events) -> Batches:
     sums = sum_outcomes(events, shared.value).ravel()
-    return objects.as_rows(objects.sliced(sums, parts), task_number())
+    return objects.as_rows(sliced(sums, parts), task_number())
 
 
 def sum_outcomes(events: Events, trial: Trial) -> np.ndarray:

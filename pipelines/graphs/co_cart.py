@@ -29,8 +29,10 @@ from pipelines.inputs.event_arrays import Events, checksum
 from pipelines.inputs.event_blocks import EventBlocks
 from pipelines.spark import objects
 from pipelines.spark.arrow import Batches, Kept, task_number
+from pipelines.spark.sums import add_up
 
 _SAMPLE_EVENTS = 2_000_000
+_LABEL_TASKS = 8
 _SUMMARY = -1
 
 
@@ -95,9 +97,13 @@ class ShopCarts:
         return counting.assemble(plan, found)
 
     def count(self, plan: Plan, chosen: Chosen) -> dict[Period, Counted]:
-        """The figures of the chosen edges. Products have no taste yet."""
+        """The figures of the chosen edges. Products have no taste yet.
+
+        Labels are rates, so in a very large shop some of the customers are enough for them.
+        """
+        tasks = min(self._tasks, _LABEL_TASKS) if Period.LATER in chosen else self._tasks
         shared = self._context.broadcast((plan, chosen))
-        sums = objects.add_up(self.by_task, partial(_count, shared), self._tasks)
+        sums = add_up(self.by_task.where(F.col("key") < tasks), partial(_count, shared), tasks)
         shared.destroy()
         return {
             period: Counted(edges, products, products[:, :0])

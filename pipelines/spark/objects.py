@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
@@ -45,20 +44,6 @@ def collect(objects: DataFrame) -> list[Any]:
     """In the order of their keys."""
     found = sorted(_unpickled(fetch(objects).to_batches()), key=lambda row: row[:2])
     return [value for _, _, value in found]
-
-
-def add_up(objects: DataFrame, work: Callable[[Any], np.ndarray], parts: int) -> np.ndarray:
-    """The sum of the vectors that `work` makes of each object, added in `parts` tasks."""
-    return add_slices(flat_map(objects, lambda value: sliced(work(value), parts)), parts)
-
-
-def sliced(vector: np.ndarray, parts: int) -> Keyed:
-    return enumerate(np.array_split(vector, parts))
-
-
-def add_slices(slices: DataFrame, parts: int) -> np.ndarray:
-    """The sum of vectors that were each `sliced` into so many parts."""
-    return np.concatenate(collect(reduce_by_key(slices, parts, sum)))
 
 
 def _unpickled(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, int, Any]]:
