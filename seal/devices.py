@@ -10,6 +10,8 @@ from seal.errors import SealError
 
 _JETSONS = (53, 62, 72, 87, 101)
 """Capabilities that run only the binaries that were built for them."""
+_THOR = {101, 110}
+"""One chip, which CUDA 13 renamed."""
 
 
 class Gpu(NamedTuple):
@@ -79,6 +81,8 @@ def has_kernels(architectures: Sequence[str], capability: int) -> bool:
 def _runs_on(capability: int, form: str, target: int, suffix: str) -> bool:
     if form == "compute" and not suffix:
         return capability >= target
+    if {capability, target} <= _THOR:
+        return True
     if suffix == "a" or capability in _JETSONS or target in _JETSONS:
         return capability == target
     return capability >= target and capability // 10 == target // 10

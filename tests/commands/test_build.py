@@ -207,6 +207,7 @@ def test_missing_java_is_named(tmp_path):
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.spark
 def test_workers_without_gotogether_are_named(tmp_path):
     venv.create(tmp_path / "bare")
     done = subprocess.run(

@@ -64,6 +64,7 @@ def test_a_build_killed_in_each_stage_leaves_the_table_whole_and_runs_again(goto
     assert_whole(after)
 
 
+@pytest.mark.spark
 def test_builds_at_the_same_time_all_land_in_a_new_warehouse(new_shop, live, tmp_path):
     shop = new_shop(tmp_path)
     build = ["build", *shop.flags(), "--set=method=co_cart", "--set=graphs.similar_items=0"]

@@ -13,7 +13,7 @@ def test_binaries_run_where_torch_says_they_do():
     rules = torch.cuda.DEVICE_REQUIREMENT
     ours = {(a, b) for a in rules for b in rules if has_kernels([f"sm_{a}"], b)}
     theirs = {(a, b) for a in rules for b in rules if b in rules[a]}
-    assert ours == theirs - {(101, 110)}  # one chip, which CUDA 13 renamed
+    assert ours == theirs
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,9 @@ def test_pieces_of_two_computations_are_never_mixed(spark, rows, monkeypatch):
     def losing_the_pieces_once(frame):
         jobs.append(to_arrow(frame))
         if len(jobs) == 1:
-            jvm.sc().env().blockManager().removeRdd(max(jvm.getPersistentRDDs()))
+            pieces = (cached := jvm.getPersistentRDDs())[max(cached)]
+            level = pieces.getStorageLevel()
+            pieces.unpersist(True).persist(level)
         return jobs[-1]
 
     shuffled = rows.sortWithinPartitions(F.expr("reflect('java.lang.Math', 'random')"))
