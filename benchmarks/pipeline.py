@@ -1,4 +1,4 @@
-"""Time every stage and command as whole processes, beside the plain pair count, with peak memory.
+"""Time builds as whole processes, beside the plain pair count, with peak memory.
 
 A shop is a folder with events.parquet and catalog.parquet. With none named, the sample store is
 timed at three sizes, and then The Complete Journey. Run it on an otherwise idle machine, and quote
@@ -6,54 +6,15 @@ the ratios.
 """
 
 import argparse
-import os
 import re
-import subprocess
-import sys
-import time
-from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
 
 import polars as pl
-import psutil
+from processes import Timing, measure
 
-from pipelines.publishing.live import Live
-from pipelines.warehouse.store import Warehouse
-
-BIN = Path(sys.executable).parent
-STEPS = ("count", "full", "nightly", "commands", "kitchen")
-
-
-class Timing(NamedTuple):
-    seconds: float
-    gigabytes: float
-    own_gigabytes: float
-    output: str
-
-
-def measure(program: str, *arguments: object, **environment: str) -> Timing:
-    """Memory is the peak resident size of the process with its children, and of itself alone."""
-    environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"} | environment
-    with TemporaryFile("w+") as log:
-        started, peak, own_peak = time.perf_counter(), 0, 0
-        process = psutil.Popen(
-            [BIN / program, *map(str, arguments)], stdout=log, stderr=log, env=environment
-        )
-        while process.poll() is None:
-            with suppress(psutil.Error, subprocess.TimeoutExpired):
-                family = [process, *process.children(recursive=True)]
-                sizes = [member.memory_info().rss for member in family]
-                peak, own_peak = max(peak, sum(sizes)), max(own_peak, sizes[0])
-                process.wait(0.25)
-        seconds = time.perf_counter() - started
-        log.seek(0)
-        output = log.read()
-    if process.returncode:
-        sys.exit(f"{program} {arguments} failed:\n{output[-3000:]}")
-    return Timing(seconds, peak / 1e9, own_peak / 1e9, output)
+STEPS = ("count", "full", "nightly", "category")
 
 
 def time_shop(shop: Path, steps: list[str], scratch: Path) -> None:
@@ -92,26 +53,10 @@ def time_shop(shop: Path, steps: list[str], scratch: Path) -> None:
     if "nightly" in steps:
         gotogether("promote", "--run-id=full")
         report("nightly build", gotogether("build"))
-    if "commands" in steps:
-        driver, product = (
-            Live(Warehouse(str(warehouse))).bundles().select("driver_id", "product_id").row(0)
-        )
-        commands = [
-            ["--help"],
-            ["show", driver],
-            ["explain", driver, product],
-            ["history"],
-            ["export", f"--out={scratch}/bundles.parquet"],
-            ["report", f"--out={scratch}/report.html"],
-            ["block", product],
-        ]
-        for command in commands + [["rollback"]] * ("nightly" in steps):
-            report(command[0], gotogether(*command))
-    if "kitchen" in steps:
-        report(
-            "sample kitchen",
-            measure("gotogether", "build", "--category=kitchen", "--warehouse", scratch / "sample"),
-        )
+    if "category" in steps:
+        sizes = pl.read_parquet(shop / "catalog.parquet")["category"].value_counts(sort=True)
+        report("largest category", gotogether("build", f"--category={sizes[0, 0]}"))
+        report("fifth largest", gotogether("build", f"--category={sizes.head(5)[-1, 0]}"))
 
 
 def usual_shops(folder: Path) -> list[Path]:
@@ -148,9 +93,8 @@ def main() -> None:
         folder = args.keep or Path(temporary)
         shops = args.shops or usual_shops(Path(temporary, "shops"))
         for shop in shops:
-            skipped = args.skip if shop == shops[-1] else [*args.skip, "kitchen"]
             (scratch := folder / shop.name).mkdir(parents=True)
-            time_shop(shop.resolve(), [step for step in STEPS if step not in skipped], scratch)
+            time_shop(shop.resolve(), [step for step in STEPS if step not in args.skip], scratch)
 
 
 if __name__ == "__main__":
