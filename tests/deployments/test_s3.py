@@ -9,11 +9,12 @@ import polars as pl
 from pipelines.sample.config import SampleConfig
 from pipelines.sample.store import generate
 from pipelines.spark.launch import defaults_file
+from tests.site.test_server import serving
 
 COMMAND = Path(sys.executable).parent / "gotogether"
 
 
-def test_build_promote_block_and_export_keep_everything_in_the_bucket(sh, s3, tmp_path):
+def test_build_promote_block_export_and_serve_work_on_the_bucket(sh, s3, wait_for, tmp_path):
     """The bucket is also Spark's default file system, where a bare path must not be looked for."""
     store = generate(SampleConfig(scale=0.3))
     s3.pipe("shop/events.csv", store.events.write_csv().encode())
@@ -39,7 +40,7 @@ def test_build_promote_block_and_export_keep_everything_in_the_bucket(sh, s3, tm
         )
 
     def exported():
-        run("export", "--out=s3://shop/bundles.parquet")
+        run("export", "--reserves", "--out=s3://shop/bundles.parquet")
         return pl.read_parquet(s3.cat("shop/bundles.parquet"))
 
     inputs = "--events=s3a://shop/events.csv", "--catalog=catalog.csv"
@@ -47,8 +48,15 @@ def test_build_promote_block_and_export_keep_everything_in_the_bucket(sh, s3, tm
     assert "Promoted" in run("promote", "--run-id=first")
     assert s3.glob("shop/warehouse/mlartifacts/*/artifacts/model/MLmodel")
     assert not (tmp_path / "mlruns").exists()
-    product = exported()["product_id"][0]
-    run("block", product)
-    after = exported()
+    driver, product = exported().filter(rank=1).select("driver_id", "product_id").row(0)
+    with (
+        serving(tmp_path / "first.log", "--warehouse=s3a://shop/warehouse") as of_warehouse,
+        serving(tmp_path / "second.log", "--export=s3://shop/bundles.parquet") as of_export,
+    ):
+        assert product in of_warehouse.bundle(driver)
+        assert product in of_export.bundle(driver)
+        run("block", product)
+        after = exported()
+        wait_for(lambda: product not in of_warehouse.bundle(driver) + of_export.bundle(driver))
     assert len(after) > 100
     assert product not in after["product_id"]
