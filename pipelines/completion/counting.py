@@ -13,6 +13,8 @@ from seal.jit import kernel
 
 _NEW_CUSTOMER, _NEW_CART, _TIED, _AFTER = range(4)
 _SHARE_PRIOR = 20
+CUSTOMER_CAP = 10
+"""The most carts that one customer counts for in the pairs that leave one product."""
 
 
 class Packed(NamedTuple):
@@ -48,20 +50,25 @@ class Tally:
         sold, kinds = int(np.count_nonzero(sales)), min(TYPES, int(types.max()) + 1)
         self._pairs = np.zeros((min(SOURCES, sold) + 1, min(TARGETS, sold) + 1), np.int32)
         self._types = np.zeros((2, kinds + 1, kinds + 1), np.int32)
-        self._customers = np.zeros((min(EASE_SOURCES, sold),) * 2, np.int32)
+        self._shared = np.zeros((2, min(EASE_SOURCES, sold), min(EASE_SOURCES, sold)), np.int32)
+        """Customers, and carts, that hold both of two products."""
 
     def add(self, carts: Packed, times: int = 1) -> None:
         """Each customer's carts must come, and go, together."""
         ranks, types = self._rank.take(carts.item), self._type_rank.take(carts.item)
-        _count_customers(self._customers, ranks, carts.place, times)
-        _count(self._pairs, ranks, carts.place, times)
-        _count(self._types[0], types, carts.place, times)
-        _count_next(self._types[1], types, carts.place, times)
+        is_within = _is_within_cap(carts, len(self._rank), CUSTOMER_CAP)
+        weight, counted = np.int32(times) * is_within, np.where(is_within, ranks, EASE_SOURCES)
+        for shared, start in zip(self._shared, (_NEW_CUSTOMER, _NEW_CART), strict=True):
+            _count_sets(shared, counted, carts.place <= start, times)
+        _count(self._pairs, ranks, carts.place, weight)
+        _count(self._types[0], types, carts.place, weight)
+        _count_next(self._types[1], types, carts.place, weight)
 
     def statistics(self) -> Statistics:
         own = self._rank, self._type_rank, self._products, self._taste.astype(np.float32)
-        weights = ease(self._customers, targets=self._pairs.shape[1] - 1)
-        return Statistics(*own, *weights, self._pairs.clip(min=0), *self._types.clip(min=0))
+        fitted = (ease(shared, targets=self._pairs.shape[1] - 1) for shared in self._shared)
+        weights, shares = map(np.array, zip(*fitted, strict=True))
+        return Statistics(*own, weights, shares, self._pairs.clip(min=0), *self._types.clip(min=0))
 
 
 def _ranks(sales: np.ndarray) -> np.ndarray:
@@ -84,25 +91,38 @@ def _of_products(sales: np.ndarray, counted: Counted) -> np.ndarray:
 
 
 @kernel
-def _count(together: np.ndarray, number: np.ndarray, place: np.ndarray, times: int) -> None:
+def _is_within_cap(carts: Packed, products: int, cap: int) -> np.ndarray:
+    """Whether each line is among its customer's first `cap` of that product."""
+    is_within, seen = np.empty(len(carts.item), np.bool_), np.zeros(products, np.int32)
+    first = 0
+    for line, item in enumerate(carts.item):
+        if carts.place[line] == _NEW_CUSTOMER:
+            seen[carts.item[first:line]], first = 0, line
+        seen[item] += 1
+        is_within[line] = seen[item] <= cap
+    return is_within
+
+
+@kernel
+def _count(together: np.ndarray, number: np.ndarray, place: np.ndarray, weight: np.ndarray) -> None:
     columns = np.minimum(number, together.shape[1] - 1).astype(np.uint16)
     starts = np.append(np.flatnonzero(place <= _NEW_CART), len(place))
     for cart in range(len(starts) - 1):
         own = columns[starts[cart] : starts[cart + 1]]
         for line in range(starts[cart], starts[cart + 1]):
-            if number[line] < len(together) - 1:
-                row = together[number[line]]
+            if weight[line] and number[line] < len(together) - 1:
+                row, times = together[number[line]], weight[line]
                 for column in own:
                     row[column] += times
                 row[columns[line]] -= times
 
 
 @kernel
-def _count_customers(shared: np.ndarray, number: np.ndarray, place: np.ndarray, times: int) -> None:
+def _count_sets(shared: np.ndarray, number: np.ndarray, is_first: np.ndarray, times: int) -> None:
     """Fills the upper triangle."""
-    starts = np.append(np.flatnonzero(place == _NEW_CUSTOMER), len(place))
-    for customer in range(len(starts) - 1):
-        own = number[starts[customer] : starts[customer + 1]]
+    starts = np.append(np.flatnonzero(is_first), len(number))
+    for group in range(len(starts) - 1):
+        own = number[starts[group] : starts[group + 1]]
         own = np.unique(own[own < len(shared)]).astype(np.uint16)
         for i in range(len(own)):
             row = shared[own[i]]
@@ -111,6 +131,8 @@ def _count_customers(shared: np.ndarray, number: np.ndarray, place: np.ndarray, 
 
 
 @kernel
-def _count_next(counts: np.ndarray, number: np.ndarray, place: np.ndarray, times: int) -> None:
+def _count_next(
+    counts: np.ndarray, number: np.ndarray, place: np.ndarray, weight: np.ndarray
+) -> None:
     for line in range(1, len(place)):
-        counts[number[line - 1], number[line]] += times * (place[line] == _AFTER)
+        counts[number[line - 1], number[line]] += weight[line - 1] * (place[line] == _AFTER)

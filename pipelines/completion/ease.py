@@ -1,4 +1,4 @@
-"""EASE over customers: what else those who buy some products also buy."""
+"""EASE: what else the customers, or the carts, that have some products also have."""
 
 import numpy as np
 
@@ -10,10 +10,10 @@ RIDGE, _SHARE_PRIOR = 2000, 20
 def ease(shared: np.ndarray, targets: int) -> tuple[np.ndarray, np.ndarray]:
     """The weights of the first `targets` products, each over its share, and those shares.
 
-    The upper triangle of `shared` counts the customers that bought both of two products. The
-    results end in a row and a column of zeros, for all other products.
+    The upper triangle of `shared` counts those that have both of two products. The results
+    end in a row and a column of zeros, for all other products.
     """
-    customers, gram = shared.diagonal(), shared.astype(np.float32)
-    np.fill_diagonal(gram, customers + RIDGE)
-    share = ((customers[:targets] + _SHARE_PRIOR) / (customers.sum() + _SHARE_PRIOR)).astype("f4")
+    holders, gram = shared.diagonal(), shared.astype(np.float32)
+    np.fill_diagonal(gram, holders + RIDGE)
+    share = ((holders[:targets] + _SHARE_PRIOR) / (holders.sum() + _SHARE_PRIOR)).astype("f4")
     return np.pad(regression_weights(gram, targets) / share, (0, 1)), np.pad(share, (0, 1))

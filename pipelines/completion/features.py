@@ -10,7 +10,8 @@ from pipelines.completion.statistics import OF_PRODUCTS, PairTable, Statistics
 
 OF_CARTS = (
     *OF_PRODUCTS,
-    *("is_counted", "cart_size", "type_next", "ease"),
+    *("is_counted", "cart_size", "type_next"),
+    *("ease", "cart_ease", "cart_ease_with_latest", "cart_ease_gain"),
     *(f"{x}{y}" for x in ("excess", "lift", "type_lift", "taste") for y in ("", "_with_latest")),
 )
 OF_CUSTOMERS = (
@@ -22,7 +23,7 @@ NAMES = (*OF_CARTS, *OF_CUSTOMERS, *OF_HABITS)
 _LATEST_PRODUCTS, _FAVOURITES, _CANDIDATES = 30, 120, 120
 _ORDER_DECAY, _TYPE_DECAY = 0.75, 0.95
 _EXCESS_PRIOR, _LIFT_PRIOR, _TYPE_PRIOR = 800, 10, 20
-_CART_EASE, _OWN_EASE, _OWN_EASE_GAIN = 0.1, 0.03, 30
+_EASE, _EASE_GAIN, _OWN_EASE, _OWN_EASE_GAIN = 0.1, 100, 0.03, 30
 """Scales that bring the usual values of those features near 1."""
 
 
@@ -40,7 +41,8 @@ class Described(NamedTuple):
 class Features:
     def __init__(self, statistics: Statistics) -> None:
         self._rank, self._type, self._products, self._taste = statistics[:4]
-        self._ease, self._customer_share = statistics[4:6]
+        self._ease, self._cart_ease = statistics.ease
+        self._customer_share, self._cart_share = statistics.ease_share
         self._together, self._types, self._types_next = map(PairTable, statistics[6:])
         self._targets = statistics.together.shape[1] - 1
         self._head = np.argsort(self._rank)[: self._targets]
@@ -52,9 +54,8 @@ class Features:
         cart = question.cart[-_LATEST_PRODUCTS:]
         latest = _ORDER_DECAY ** np.arange(len(cart), dtype=np.float32)[::-1]
         weights = np.array([np.ones(len(cart)) / np.sqrt(len(cart) or 1), latest], np.float32)
-        excess = self._together.excess(self._rank[cart], weights, _EXCESS_PRIOR)
-        lifts = _squashed(np.vstack([_CART_EASE * self._ease_of(cart), excess]))
-        for_anyone = self._likeliest(1.5 * lifts[1:].sum(axis=0))
+        lifts = self._lifts(cart, weights)
+        for_anyone = self._likeliest(1.5 * lifts[-2:].sum(axis=0))
         if not len(question.history.sizes):
             products = np.union1d(for_anyone, also)
             rows, none = self._of_cart(cart, weights, lifts, products), products < 0
@@ -68,7 +69,7 @@ class Features:
         own_ease = _squashed(
             np.array([_OWN_EASE * ease, _OWN_EASE_GAIN * ease * self._customer_share])
         )
-        log_lift = lifts[1] + own_ease[0]
+        log_lift = lifts[-2] + own_ease[0]
         log_lift[self._rank[own].clip(max=self._targets)] = -np.inf
         for_customer = self._likeliest(log_lift)
         products = np.unique(np.concatenate([for_anyone, for_customer, own, also]))
@@ -86,6 +87,15 @@ class Features:
         )
         is_own[at] = is_for_anyone[products.searchsorted(for_anyone)] = True
         return Described(products, features.T, is_own, is_for_anyone)
+
+    def _lifts(self, cart: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Of every best seller: the four features of EASE, and then the two of `excess`."""
+        ranks = self._rank[cart]
+        rows = self._cart_ease.take(ranks, axis=0, mode="clip")
+        whole = rows.sum(axis=0)
+        ease = _EASE * np.array([self._ease_of(cart), whole, weights[1] @ rows])
+        excess = self._together.excess(ranks, weights, _EXCESS_PRIOR)
+        return _squashed(np.vstack([ease, _EASE_GAIN * whole * self._cart_share, excess]))
 
     def _ease_of(self, products: np.ndarray) -> np.ndarray:
         return self._ease.take(self._rank[products], axis=0, mode="clip").sum(axis=0)

@@ -26,9 +26,9 @@ class Statistics(NamedTuple):
     taste: np.ndarray
     """Unit vectors."""
     ease: np.ndarray
-    """By rank: what having bought one product adds to the lift of another."""
-    customer_share: np.ndarray
-    """By rank: the share that those lifts are over."""
+    """Over customers, and over carts; by rank: what one product adds to the lift of another."""
+    ease_share: np.ndarray
+    """Likewise: the shares that those lifts are over."""
     together: np.ndarray
     """Carts that hold both products, by rank."""
     types_together: np.ndarray

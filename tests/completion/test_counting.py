@@ -2,11 +2,11 @@ from collections import Counter
 from itertools import pairwise, permutations
 
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 
-from pipelines.completion.counting import Packed, Tally
+from pipelines.completion.counting import CUSTOMER_CAP, Packed, Tally
 from pipelines.completion.ease import RIDGE
 from pipelines.completion.habits import OF_HABITS, habits
 from pipelines.completion.learning import hold_out
@@ -43,6 +43,16 @@ def test_pairs_are_those_of_a_plain_loop_once_other_carts_are_taken_out(carts, o
     assert entries(found.types_next) == near
 
 
+def test_a_customer_who_repeats_a_cart_counts_for_a_few():
+    rows = to_rows([(1, [0, 1])] * 200 + [(2, [0, 1]), (2, [0, 2])])
+    tally = empty_tally()
+    tally.add(Packed.of(to_carts(to_events(rows), 30).bought))
+    found = tally.statistics()
+    for table in (found.together, found.types_together, found.types_next):
+        assert table[0, 1:3].tolist() == [CUSTOMER_CAP + 1, 1]
+
+
+@settings(max_examples=30)
 @given(st.lists(CARTS, min_size=1, max_size=5), st.data())
 def test_ease_is_a_ridge_regression_on_what_customers_bought_before_they_were_asked(shoppers, data):
     rows = to_rows([(id, cart) for id, own in enumerate(shoppers, 1) for cart in own])
@@ -53,15 +63,15 @@ def test_ease_is_a_ridge_regression_on_what_customers_bought_before_they_were_as
     hold_out(tally, carts, time, -np.inf, asked)
     found = tally.statistics()
 
-    bought = np.zeros((len(shoppers), 7))
+    bought = np.zeros((2, len(time), 7))  # by customer, and by cart
     for customer, cart, item, _ in zip(*carts.bought, strict=True):
         if not any(carts.customer[x] == customer and x <= cart for x in asked):
-            bought[customer, item] = 1
-    for product in range(7):
-        others = bought * (np.arange(7) != product)
-        fit = Ridge(RIDGE, fit_intercept=False).fit(others, bought[:, product])
-        weights = found.ease[:-1, product] * found.customer_share[product]
-        assert np.allclose(weights, fit.coef_, atol=1e-7)
+            bought[0, customer, item] = bought[1, cart, item] = 1
+    for table, ease, share in zip(bought, found.ease, found.ease_share, strict=True):
+        for product in range(7):
+            others = table * (np.arange(7) != product)
+            fit = Ridge(RIDGE, fit_intercept=False).fit(others, table[:, product])
+            assert np.allclose(ease[:-1, product] * share[product], fit.coef_, atol=1e-7)
 
 
 def test_habits_tell_how_often_how_lately_and_on_which_side_of_the_cart():
