@@ -6,19 +6,25 @@ The objects are pickled between the tasks of one job, and never stored.
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from pipelines.spark.arrow import Batches, mapped
+from pipelines.spark.arrow import Batches, mapped, setting
 from pipelines.spark.results import fetch
 
 OBJECTS = pa.schema({"key": pa.int32(), "origin": pa.int32(), "value": pa.binary()})
 """`origin` is the key of the object that this one was made from."""
 
 Keyed = Iterable[tuple[int, Any]]
+
+
+def small_batches(spark: SparkSession) -> AbstractContextManager[None]:
+    """For jobs on large objects. Otherwise a task's are one batch in the JVM, of at most 2 GB."""
+    return setting(spark, "spark.sql.execution.arrow.maxBytesPerBatch", "16m")
 
 
 def as_rows(objects: Keyed, origin: int = 0) -> Batches:

@@ -18,6 +18,7 @@ from pipelines.graphs.similar import likeness_graphs
 from pipelines.graphs.stored import Codec
 from pipelines.inputs.load import Inputs
 from pipelines.ranking.examples import to_label
+from pipelines.spark.objects import small_batches
 from pipelines.stages.completion import CartLearner
 from pipelines.stages.products import cleaning_notes, described, estimates_of, with_sales
 
@@ -36,7 +37,7 @@ class Counting:
         learner: CartLearner | None,
     ) -> None:
         self._config, periods = config, timeline.periods
-        with inputs.kept, ThreadPoolExecutor(1) as background:
+        with small_batches(spark), inputs.kept, ThreadPoolExecutor(1) as background:
             describing = background.submit(_described, spark, inputs, config)
             size = len(inputs.catalog)
             carts = ShopCarts(inputs.events, size, timeline, config.carts, inputs.kept)
