@@ -37,7 +37,7 @@ test: setup
 	$(BIN)/pytest
 
 test-quick: setup
-	$(BIN)/pytest -m "not spark"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not spark" -n auto --dist worksteal
 
 # Airflow, a standalone cluster with the built wheel, S3 and MLflow servers, and a site's install.
 test-deployments: setup .venv-airflow/installed .venv-tools/installed

@@ -13,7 +13,7 @@ from seal.jit import kernel
 
 _NEW_CUSTOMER, _NEW_CART, _TIED, _AFTER = range(4)
 _SHARE_PRIOR = 20
-CUSTOMER_CAP = 10
+CUSTOMER_CAP = 25
 """The most carts that one customer counts for in the pairs that leave one product."""
 
 

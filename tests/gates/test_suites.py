@@ -1,7 +1,6 @@
 import json
 from html.parser import HTMLParser
 
-import great_expectations as gx
 import polars as pl
 import pytest
 
@@ -10,6 +9,7 @@ from pipelines.errors import UsageError
 from pipelines.gates.bundles import Baseline, check_bundles
 from pipelines.gates.checks import Report
 from pipelines.gates.config import GateConfig
+from pipelines.gates.expectations import gx
 from pipelines.gates.suites import check_suites, read_suite
 from pipelines.tables import BUNDLES
 from tests.small_shops import catalog_of
