@@ -135,4 +135,4 @@ class Features:
 
 
 def _squashed(values: np.ndarray) -> np.ndarray:
-    return np.copysign(np.log1p(np.abs(values)), values)
+    return np.copysign(np.log(1 + np.abs(values)), values)  # log1p is far slower

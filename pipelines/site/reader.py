@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -195,12 +195,14 @@ class Reader:
 
     def _known(self, ids: Iterable[str]) -> list[int]:
         """The row of each id that is known, once, at its last place."""
-        latest_first = dict.fromkeys(list(ids)[::-1])
-        if isinstance(ids, str) or not all(isinstance(id, str) for id in latest_first):
+        listed = list(ids)
+        latest_first = dict.fromkeys(map(self._rows.get, reversed(listed)))
+        has_unknown = latest_first.pop(None, False) is None
+        if isinstance(ids, str) or (has_unknown and not all(isinstance(x, str) for x in listed)):
             raise TypeError(
                 "A cart is a list of product ids as text, and a history a list of carts."
             )
-        return [self._rows[id] for id in reversed(latest_first) if id in self._rows]
+        return cast(list[int], list(reversed(latest_first)))
 
     def _is_wanted(self, rows: np.ndarray, exclude: Container[str]) -> np.ndarray:
         return np.array([self._ids[row] not in exclude for row in rows.tolist()], bool)
