@@ -8,7 +8,8 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.14 --no-hea
 setup: .venv/installed
 
 # The closing build, of a tiny shop, compiles the kernels and proves the installation.
-.venv/installed: requirements.lock pyproject.toml setup.py conf/spark-defaults.conf pipelines/spark/launch.py
+.venv/installed: requirements.lock pyproject.toml setup.py conf/spark-defaults.conf \
+		pipelines/spark/launch.py pipelines/spark/class_archive.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 	$(INSTALL) --python .venv -r requirements.lock -e .

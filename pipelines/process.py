@@ -3,6 +3,9 @@
 import gc
 import sys
 
+ONLY_READS = "GOTOGETHER_ONLY_READS"
+"""In the environment of Spark's Python workers, if they will have no use for torch."""
+
 
 def prepare_for_imports() -> None:
     """The imports make millions of objects that never become garbage, so call `gc.freeze` later."""

@@ -67,7 +67,7 @@ class SmallShop:
             large_cart=50,
         )
         searches = [dict(counting.search(self.plan, tasks, carts)) for carts in self._carts]
-        parts = [counting.choose(self.plan, [x[part] for x in searches]) for part in range(tasks)]
+        parts = [counting.choose(self.plan, [x[key] for x in searches]) for key in searches[0]]
         chosen = counting.assemble(self.plan, parts)
         self._viewed = {period: edges.pop(Kind.CO_VIEW) for period, edges in chosen.items()}
         self.counted = self.count(chosen)

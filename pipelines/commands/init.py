@@ -15,7 +15,7 @@ from pipelines.onboarding.inspection import require_usable
 from pipelines.onboarding.names import usual_names
 from pipelines.readers.sources import open_table
 from pipelines.readers.table import Table
-from pipelines.spark.session import spark_session
+from pipelines.spark.session import start_spark
 
 
 def run(args: Namespace) -> None:
@@ -24,7 +24,7 @@ def run(args: Namespace) -> None:
         raise UsageError("init needs your events: --events PATH")
     if out.exists():
         raise UsageError(f"{out} exists. Delete it, or name another file with --out.")
-    spark = spark_session(config.events.is_small())
+    spark = start_spark(config.events.is_small(), with_workers=True, only_reads=True).result()
     tables = [
         open_table(spark, source, name, usual_names(name))
         for name, source in (("events", config.events), ("catalog", config.catalog))

@@ -43,10 +43,9 @@ def carts_since(time: float, plan: Plan, carts: Carts) -> list[tuple[int, Packed
 class Tally:
     """Counts of pairs, to which carts can be added and from which they can be taken."""
 
-    def __init__(self, sales: np.ndarray, types: np.ndarray, counted: Counted) -> None:
-        self._rank, self._products = _ranks(sales), _of_products(sales, counted)
+    def __init__(self, sales: np.ndarray, types: np.ndarray) -> None:
+        self._sales, self._rank = sales, _ranks(sales)
         self._type_rank = _ranks(np.bincount(types, sales)).clip(max=TYPES)[types]
-        self._taste = counted.taste / (np.linalg.norm(counted.taste, axis=1, keepdims=True) + 1e-6)
         sold, kinds = int(np.count_nonzero(sales)), min(TYPES, int(types.max()) + 1)
         self._pairs = np.zeros((min(SOURCES, sold) + 1, min(TARGETS, sold) + 1), np.int32)
         self._types = np.zeros((2, kinds + 1, kinds + 1), np.int32)
@@ -64,8 +63,9 @@ class Tally:
         _count(self._types[0], types, carts.place, weight)
         _count_next(self._types[1], types, carts.place, weight)
 
-    def statistics(self) -> Statistics:
-        own = self._rank, self._type_rank, self._products, self._taste.astype(np.float32)
+    def statistics(self, counted: Counted) -> Statistics:
+        taste = counted.taste / (np.linalg.norm(counted.taste, axis=1, keepdims=True) + 1e-6)
+        own = self._rank, self._type_rank, _of_products(self._sales, counted), taste.astype("f4")
         fitted = (ease(shared, targets=self._pairs.shape[1] - 1) for shared in self._shared)
         weights, shares = map(np.array, zip(*fitted, strict=True))
         return Statistics(*own, weights, shares, self._pairs.clip(min=0), *self._types.clip(min=0))

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from pipelines.experiments.sums import ALL, COLUMNS, PARTS, Caps, Sums, uncapped_share
 from pipelines.graphs.periods import DAY
 from pipelines.spark import objects
-from pipelines.spark.arrow import Batches, in_chunks, mapped, to_spark
+from pipelines.spark.arrow import Batches, in_chunks, mapped, task_number, to_spark
 
 EARLIER_DAYS, CLICK_DAYS = 91, 7
 
@@ -78,8 +78,8 @@ def sums_of(customers: DataFrame, caps: Caps) -> dict[str, Sums]:
 
 
 def _sum(caps: Caps, batches: Batches) -> Batches:
-    for rows in in_chunks(batches, _ROWS_AT_ONCE):
-        yield from objects.as_rows([(0, Sums.by_arm(rows, caps))])
+    sums = (Sums.by_arm(rows, caps) for rows in in_chunks(batches, _ROWS_AT_ONCE))
+    return objects.as_rows(enumerate(sums), task_number())
 
 
 def _clicks(exposures: DataFrame) -> DataFrame:

@@ -16,7 +16,7 @@ from pipelines.graphs import counting
 from pipelines.graphs.carts import Carts
 from pipelines.graphs.cleaning import automatic_add_ons, clean, large_cart_size
 from pipelines.graphs.config import CartConfig, GraphConfig
-from pipelines.graphs.counting import Chosen, Plan, week_of
+from pipelines.graphs.counting import Chosen, Plan, Searched, week_of
 from pipelines.graphs.edges import Counted
 from pipelines.graphs.history import History
 from pipelines.graphs.item_factors import tastes
@@ -32,7 +32,7 @@ from pipelines.spark.arrow import Batches, Kept, task_number
 from pipelines.spark.sums import add_up
 
 _SAMPLE_EVENTS = 2_000_000
-_LABEL_TASKS = 8
+_LABEL_TASKS = 4
 _SUMMARY = -1
 
 
@@ -124,7 +124,7 @@ def _prepare(all_events: int, timeline: Timeline, config: CartConfig, events: Ev
     return objects.as_rows([(task, cleaned.carts), (_SUMMARY, (weekly, counts))], task)
 
 
-def _choose(plan: Broadcast, searches: list[tuple]) -> dict[tuple[Period, Kind], Rows]:
+def _choose(plan: Broadcast, searches: list[Searched]) -> tuple[Period, Kind, Rows]:
     return counting.choose(plan.value, searches)
 
 

@@ -1,8 +1,9 @@
 """What one task counts of its carts, and how the tasks' counts become edges. Needs no Spark."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -71,7 +72,7 @@ class Plan:
         sources = kind.ends(self.pools)[0]
         load = np.sqrt(sources.total(self.sales * self.wanted)).cumsum(dtype=np.float64)
         inner = load.searchsorted(np.linspace(0, load[-1], parts + 1)[1:-1])
-        return list(pairwise([0, *inner, sources.size]))
+        return list(itertools.pairwise([0, *inner, sources.size]))
 
     def pruning(self, kind: Kind) -> Pruning:
         (sources, targets), pools, config = kind.ends(self.pools), self.pools, self.config
@@ -97,42 +98,43 @@ def _targets(history: History, kind: Kind, pools: Pools) -> tuple[np.ndarray, in
     return targets.of.take(history.lines.item).view(np.uint32), targets.size
 
 
-def search(plan: Plan, parts: int, carts: Carts) -> Iterator[tuple[int, tuple]]:
-    """The first count of a task's carts, cut into `parts` by source.
+class Searched(NamedTuple):
+    """The pairs of one task's carts, for a range of sources."""
+
+    period: Period
+    kind: Kind
+    first_source: int
+    pairs: Pairs
+
+
+def search(plan: Plan, parts: int, carts: Carts) -> Iterator[tuple[int, Searched]]:
+    """The first count of a task's carts, one kind at a time, and each cut into `parts` by source.
 
     A pool's pairs are sought in either order, so that what usually comes first is known too.
     """
-    carts = plan.screened(carts)
-    found: dict[tuple[Period, Kind], Pairs] = {}
+    carts, keys = plan.screened(carts), itertools.count()
     for period in plan.timeline.periods:
         for viewed, kinds in ((False, plan.kinds), (True, [Kind.CO_VIEW])):
             history = plan.history(carts, period, viewed)
             records = history.adds()
             for kind in kinds:
-                adds, targets = (
-                    plan.adds(history, records, kind, False),
-                    _targets(history, kind, plan.pools),
-                )
-                found[period, kind] = count_pairs(adds, *targets, _is_pooled(kind))
-    cuts = {kind: plan.cuts(kind, parts) for _, kind in found}
-    for part in range(parts):
-        ranges = {key: cuts[key[1]][part] for key in found}
-        yield part, ({key: found[key].between(*ranges[key]) for key in found}, ranges)
+                adds = plan.adds(history, records, kind, everywhere=False)
+                pairs = count_pairs(adds, *_targets(history, kind, plan.pools), _is_pooled(kind))
+                for low, high in plan.cuts(kind, parts):
+                    yield next(keys), Searched(period, kind, low, pairs.between(low, high))
 
 
-def choose(plan: Plan, searches: list[tuple]) -> dict[tuple[Period, Kind], Rows]:
-    """From every task's `search` of one part, the edges of that part's sources."""
-    return {
-        key: strongest([pairs[key] for pairs, _ in searches], low, plan.pruning(key[1]))
-        for key, (low, _) in searches[0][1].items()
-    }
+def choose(plan: Plan, searches: list[Searched]) -> tuple[Period, Kind, Rows]:
+    """From what every task's `search` gave under one key, the edges of those sources."""
+    period, kind, first_source, _ = searches[0]
+    return period, kind, strongest([x.pairs for x in searches], first_source, plan.pruning(kind))
 
 
-def assemble(plan: Plan, parts: list[dict[tuple[Period, Kind], Rows]]) -> Chosen:
-    """From what `choose` gave for each part."""
+def assemble(plan: Plan, parts: list[tuple[Period, Kind, Rows]]) -> Chosen:
+    """From what `choose` gave for each key."""
     chosen: Chosen = {period: {} for period in plan.timeline.periods}
-    for period, kind in parts[0]:
-        chosen[period][kind] = Rows.stacked([part[period, kind] for part in parts])
+    for (period, kind), own in itertools.groupby(parts, lambda part: part[:2]):
+        chosen[period][kind] = Rows.stacked([rows for _, _, rows in own])
     return {period: _widened(edges, plan) for period, edges in chosen.items()}
 
 

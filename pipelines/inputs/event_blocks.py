@@ -31,7 +31,8 @@ ROWS_AT_ONCE = 1_000_000
 _SUM = pa.schema({"sum": pa.int64()})
 _BUCKET_BITS = 12
 _BUCKETS = 2**_BUCKET_BITS
-_EVENTS_PER_TASK, _PAIRS_PER_TASK = 3_000_000, 60_000_000
+_EVENTS_PER_TASK, _PAIRS_PER_TASK = 6_000_000, 120_000_000
+_FEW_TASKS = 8
 
 Work = Callable[[Events], Iterable[pa.RecordBatch]]
 
@@ -66,10 +67,12 @@ class EventBlocks(NamedTuple):
     def tasks(self, pairs: float = 0) -> int:
         """How many it takes for each one's events, and its share of `pairs`, to fit a worker.
 
-        It depends on the data alone, so sums are added in the same order on any cluster.
+        Every task sends its own sums, so fewer cost less. But up to a few, they are only half
+        filled, to keep several cores busy. The number depends on the data alone, so sums are added
+        in the same order on any cluster.
         """
         needed = max(self.size / _EVENTS_PER_TASK, pairs / _PAIRS_PER_TASK)
-        return min(_BUCKETS, 2 * math.ceil(max(needed, 1) / 2))
+        return min(_BUCKETS, 2 * math.ceil(max(needed, min(2 * needed, _FEW_TASKS), 1) / 2))
 
     def checksum(self) -> int:
         """A number that changes with any event, and not with their order."""

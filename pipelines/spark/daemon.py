@@ -1,14 +1,16 @@
 """Spark's Python daemon, with the slow imports done once, before it forks its workers."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
 
-from pipelines.process import prepare_for_imports
+from pipelines.process import ONLY_READS, prepare_for_imports
 
 # None of these starts a thread or touches a GPU on import, so they are safe to fork.
-_SHARED = ("pandas", "numba", "scipy.sparse", "seal", "torch_geometric.nn")
+_FOR_READING = ("pandas", "numba", "scipy.sparse", "seal")
+_FOR_SCORING = ("torch_geometric.nn",)
 
 
 def _prefer_installed_pyspark() -> None:
@@ -26,7 +28,7 @@ def _prefer_installed_pyspark() -> None:
 if __name__ == "__main__":
     prepare_for_imports()
     _prefer_installed_pyspark()
-    for name in _SHARED:
+    for name in _FOR_READING + (() if os.environ.get(ONLY_READS) else _FOR_SCORING):
         import_module(name)
     daemon = import_module("pyspark.daemon")
     gc.freeze()

@@ -1,6 +1,7 @@
 """What the JVM must be told before it starts: jars, heap, extensions and logging.
 
-Run as a module, it installs those settings in pyspark's own `conf/`, for a bare `spark-submit`.
+Run as a module, it installs those settings in pyspark's own `conf/`, for a bare `spark-submit`,
+with an archive of classes that speeds up every start.
 """
 
 import os
@@ -19,6 +20,7 @@ from pyspark.find_spark_home import _find_spark_home
 
 from pipelines.errors import GotogetherError, PipelineError
 from pipelines.progress import log
+from pipelines.spark.class_archive import with_class_archive
 
 PACKAGES = (
     "io.delta:delta-spark_4.3_2.13:4.5.0",
@@ -108,11 +110,16 @@ def install() -> None:
 
     target = Path(pyspark.__file__).parent / "conf" / "spark-defaults.conf"
     target.parent.mkdir(exist_ok=True)
-    target.write_text("".join(f"{key} {value}\n" for key, value in launch_settings().items()))
+    _write_properties(target, settings := launch_settings())
     python = f'[ -n "$PYSPARK_PYTHON" ] || export PYSPARK_PYTHON={shlex.quote(sys.executable)}\n'
     keep = shlex.join(["grep", "--line-buffered", "-av", *(f"-e^{x}" for x in JVM_NOISE)])
     quiet = f"[[ $0 != */spark-class ]] || exec 2> >({keep} >&2)\n"
     target.with_name("spark-env.sh").write_text(python + quiet)
+    _write_properties(target, with_class_archive(settings, target.parent.parent))
+
+
+def _write_properties(path: Path, settings: dict[str, str]) -> None:
+    path.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,15 @@
 """Python objects as Spark rows, for work that is done on whole arrays.
 
-The objects are pickled between the tasks of one job, and never stored.
+The objects are pickled between the tasks of one job, and never stored. The JVM copies a row a dozen
+times on its way, so each object is compressed, and cut into rows that fit the processor's cache.
 """
 
 import pickle
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
+from itertools import count, groupby
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -16,20 +18,28 @@ from pyspark.sql import DataFrame, SparkSession
 from pipelines.spark.arrow import Batches, mapped, setting
 from pipelines.spark.results import fetch
 
-OBJECTS = pa.schema({"key": pa.int32(), "origin": pa.int32(), "value": pa.binary()})
-"""`origin` is the key of the object that this one was made from."""
+OBJECTS = pa.schema(dict.fromkeys(["key", "origin", "place"], pa.int32()) | {"piece": pa.binary()})
+"""`origin` is the key of the object that this one was made from, and `place` orders its pieces."""
+PIECE_BYTES = 400_000
 
 Keyed = Iterable[tuple[int, Any]]
 
 
 def small_batches(spark: SparkSession) -> AbstractContextManager[None]:
     """For jobs on large objects. Otherwise a task's are one batch in the JVM, of at most 2 GB."""
-    return setting(spark, "spark.sql.execution.arrow.maxBytesPerBatch", "16m")
+    return setting(spark, "spark.sql.execution.arrow.maxBytesPerBatch", "4m")
 
 
-def as_rows(objects: Keyed, origin: int = 0) -> Batches:
+def as_rows(objects: Keyed, origin: int) -> Batches:
+    """Call it once for an origin. A row without a piece ends each object."""
+    places = count()
     for key, value in objects:
-        yield pa.record_batch([[key], [origin], [pickle.dumps(value, 5)]], OBJECTS)
+        with pa.output_stream(sink := pa.BufferOutputStream(), "lz4") as stream:
+            pickle.dump(value, stream, 5)
+        content = memoryview(sink.getvalue())
+        pieces = (content[at : at + PIECE_BYTES] for at in range(0, len(content), PIECE_BYTES))
+        for piece in (*pieces, None):
+            yield pa.record_batch([[key], [origin], [next(places)], [piece]], OBJECTS)
 
 
 def map_tasks(spark: SparkSession, tasks: int, work: Callable[[int], Keyed]) -> DataFrame:
@@ -38,24 +48,36 @@ def map_tasks(spark: SparkSession, tasks: int, work: Callable[[int], Keyed]) -> 
 
 
 def flat_map(objects: DataFrame, work: Callable[[Any], Keyed]) -> DataFrame:
+    """The objects that `work` makes of each. No two of `objects` may have one key."""
     return mapped(objects, partial(_map, work), OBJECTS)
 
 
-def reduce_by_key(objects: DataFrame, keys: int, work: Callable[[list[Any]], Any]) -> DataFrame:
-    """What `work` makes of each key's objects, which it gets in the order of their origins."""
-    return mapped(objects.repartitionById(keys, "key"), partial(_reduce, work), OBJECTS)
+def reduce_by_key(objects: DataFrame, tasks: int, work: Callable[[list[Any]], Any]) -> DataFrame:
+    """What `work` makes of each key's objects, which it gets in the order of their origins.
+
+    The keys are dealt to the tasks in turn, and a task unpacks one key's objects at a time.
+    """
+    return mapped(objects.repartitionById(tasks, "key"), partial(_reduce, work), OBJECTS)
 
 
 def collect(objects: DataFrame) -> list[Any]:
     """In the order of their keys."""
-    found = sorted(_unpickled(fetch(objects).to_batches()), key=lambda row: row[:2])
-    return [value for _, _, value in found]
+    return [value for _, value in _unpickled(fetch(objects).to_batches())]
 
 
-def _unpickled(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, int, Any]]:
-    for batch in batches:
-        for key, origin, value in zip(*batch.columns, strict=True):
-            yield key.as_py(), origin.as_py(), pickle.loads(value.as_buffer())
+def _unpickled(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, Any]]:
+    rows = [
+        (key.as_py(), origin.as_py(), place.as_py(), piece)
+        for batch in batches
+        for key, origin, place, piece in zip(*batch.columns, strict=True)
+    ]
+    pieces: list[pa.Buffer] = []
+    for key, _, _, piece in sorted(rows, key=itemgetter(0, 1, 2)):
+        if piece.is_valid:
+            pieces.append(piece.as_buffer())
+        else:
+            yield key, pickle.load(pa.input_stream(pa.py_buffer(b"".join(pieces)), "lz4"))
+            pieces.clear()
 
 
 def _start(work: Callable[[int], Keyed], batches: Batches) -> Batches:
@@ -64,13 +86,10 @@ def _start(work: Callable[[int], Keyed], batches: Batches) -> Batches:
 
 
 def _map(work: Callable[[Any], Keyed], batches: Batches) -> Batches:
-    for key, _, value in _unpickled(batches):
+    for key, value in _unpickled(batches):
         yield from as_rows(work(value), key)
 
 
 def _reduce(work: Callable[[list[Any]], Any], batches: Batches) -> Batches:
-    groups: defaultdict[int, dict[int, Any]] = defaultdict(dict)
-    for key, origin, value in _unpickled(batches):
-        groups[key][origin] = value
-    for key, values in groups.items():
-        yield from as_rows([(key, work([values[origin] for origin in sorted(values)]))])
+    for key, group in groupby(_unpickled(batches), itemgetter(0)):
+        yield from as_rows([(key, work([value for _, value in group]))], key)

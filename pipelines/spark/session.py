@@ -2,13 +2,15 @@
 
 import os
 import sys
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from pyspark import SparkConf
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
+from pipelines.process import ONLY_READS
 from pipelines.spark.gateway import connect
-from pipelines.spark.launch import defaults_file, launch_settings, read_properties
+from pipelines.spark.launch import defaults_file, launch_settings, read_properties, require_java
 
 # Spark runs one Python worker per core, so each keeps to one thread.
 _ONE_THREAD = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS")
@@ -20,7 +22,7 @@ _JAVA_OPTIONS = "spark.driver.extraJavaOptions"
 _QUICK_COMPILER = " -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 
 
-def spark_session(brief: bool = False) -> SparkSession:
+def spark_session(brief: bool = False, only_reads: bool = False) -> SparkSession:
     """Get the running session, or start one. The user's own Spark settings win over ours.
 
     A `brief` job has too few rows to repay the JVM's optimising compiler, so it goes without.
@@ -33,7 +35,7 @@ def spark_session(brief: bool = False) -> SparkSession:
     conf.setIfMissing("spark.python.daemon.module", "pipelines.spark.daemon")
     if str(conf.get("spark.master", "local")).startswith("local"):
         conf.setIfMissing("spark.driver.host", "127.0.0.1")
-    for variable, value in _WORKER_ENVIRONMENT.items():
+    for variable, value in (_WORKER_ENVIRONMENT | {ONLY_READS: "1" * only_reads}).items():
         conf.setIfMissing(f"spark.executorEnv.{variable}", value)
     return _configured(SparkSession.builder.config(conf=conf).getOrCreate())
 
@@ -73,6 +75,16 @@ def _configured(spark: SparkSession) -> SparkSession:
     return spark
 
 
-def start_python_workers() -> None:
+def start_spark(brief: bool, with_workers: bool, only_reads: bool = False) -> Future[SparkSession]:
+    """Let the JVM boot while Python imports its libraries: each takes seconds."""
+    require_java()
+    background = ThreadPoolExecutor(1)
+    starting = background.submit(spark_session, brief, only_reads)
+    if with_workers:
+        background.submit(_start_python_workers, starting)
+    return starting
+
+
+def _start_python_workers(spark: Future[SparkSession]) -> None:
     """Start the daemon, whose imports take seconds, while the driver is busy on its own."""
-    spark_session().range(1, numPartitions=1).mapInArrow(lambda rows: rows, "id long").collect()
+    spark.result().range(1, numPartitions=1).mapInArrow(lambda rows: rows, "id long").collect()

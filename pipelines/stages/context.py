@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
@@ -14,8 +14,7 @@ from pyspark.sql import SparkSession
 from pipelines.config import Layer
 from pipelines.errors import GotogetherError
 from pipelines.progress import log, say
-from pipelines.spark.launch import require_java
-from pipelines.spark.session import spark_session, start_python_workers
+from pipelines.spark.session import spark_session, start_spark
 from pipelines.warehouse.store import Warehouse
 
 if TYPE_CHECKING:
@@ -42,13 +41,8 @@ class Context:
         self.warehouse = warehouse
         self._starting: Future | None = None
 
-    def start_spark(self, brief: bool, with_workers: bool) -> None:
-        """Let the JVM boot while Python imports its libraries: each takes seconds."""
-        require_java()
-        background = ThreadPoolExecutor(1)
-        self._starting = background.submit(spark_session, brief)
-        if with_workers:
-            background.submit(start_python_workers)
+    def start_spark(self, brief: bool, with_workers: bool, only_reads: bool = False) -> None:
+        self._starting = start_spark(brief, with_workers, only_reads)
 
     @cached_property
     def spark(self) -> SparkSession:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 
 import polars as pl
 from pyspark.sql import SparkSession
@@ -37,7 +38,12 @@ class Counting:
         learner: CartLearner | None,
     ) -> None:
         self._config, periods = config, timeline.periods
-        with small_batches(spark), inputs.kept, ThreadPoolExecutor(1) as background:
+        with (
+            small_batches(spark),
+            inputs.kept,
+            ThreadPoolExecutor(1) as background,
+            _promise() as current,
+        ):
             describing = background.submit(_described, spark, inputs, config)
             size = len(inputs.catalog)
             carts = ShopCarts(inputs.events, size, timeline, config.carts, inputs.kept)
@@ -51,15 +57,15 @@ class Counting:
             tastes = {
                 x: background.submit(carts.tastes, plan, x, self._catalog.words) for x in periods
             }
+            learning = learner and background.submit(learner.learn, carts, plan, current, products)
             chosen = carts.choose_edges(plan)
             self._viewed = {period: chosen[period].pop(Kind.CO_VIEW) for period in periods}
             self._counted = carts.count(plan, chosen)
-            listed, count = inputs.similar_items, config.graphs.similar_items
-            self._likeness = likeness_graphs(spark, products, pools, wanted, listed, count)
             for period, taste in tastes.items():
                 self._counted[period] = self._counted[period]._replace(taste=taste.result())
-            current = self._counted[Period.CURRENT]
-            learning = learner and background.submit(learner.learn, carts, plan, current, products)
+            current.set_result(self._counted[Period.CURRENT])
+            listed, count = inputs.similar_items, config.graphs.similar_items
+            self._likeness = likeness_graphs(spark, products, pools, wanted, listed, count)
             if timeline.cutoff is not None:
                 self._counted |= self._labels(carts, plan, products, timeline.end - timeline.cutoff)
             if learning:
@@ -87,6 +93,16 @@ class Counting:
         earlier = estimates_of(graph, Period.EARLIER, products, config)
         pairs = to_label(earlier, sales, config.ranking, config.model, config.seed)
         return carts.count(plan, {Period.LATER: {Kind.CO_CART: pairs}})
+
+
+@contextmanager
+def _promise() -> Iterator[Future[Counted]]:
+    """Whoever waits for it is released if the count fails."""
+    promise: Future[Counted] = Future()
+    try:
+        yield promise
+    finally:
+        promise.cancel()
 
 
 def _described(spark: SparkSession, inputs: Inputs, config: Config) -> tuple[pl.DataFrame, Catalog]:

@@ -84,7 +84,8 @@ def _count(
     timeline = cutoffs.timeline(inputs.summary, config, with_labels)
     kinds = counted_kinds(*methods)
     learner = CartLearner(warehouse, request.run_id, config.seed, reuses=bool(model))
-    graphs, served = list(accepted.graphs), None if request.hold_out else learner
+    is_spared = request.hold_out or (request.categories and learner.inherit(inputs.summary))
+    graphs, served = list(accepted.graphs), None if is_spared else learner
     counting = Counting(context.spark, inputs, graphs, kinds, timeline, config, served)
     run_id, where = pl.lit(request.run_id).alias("run_id"), {"run_id": [request.run_id]}
     warehouse.replace(PRODUCTS, counting.products.with_columns(run_id), "", **where)

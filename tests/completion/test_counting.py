@@ -16,6 +16,7 @@ from pipelines.graphs.edges import OF_PRODUCTS, Counted
 from tests.small_shops import to_events, to_rows
 
 CARTS = st.lists(st.lists(st.integers(0, 6), min_size=1, unique=True), min_size=1, max_size=8)
+COUNTED = Counted({}, np.ones((7, len(OF_PRODUCTS))), np.zeros((7, 0)))
 
 
 def packed(carts):
@@ -23,8 +24,7 @@ def packed(carts):
 
 
 def empty_tally():
-    counted = Counted({}, np.ones((7, len(OF_PRODUCTS))), np.zeros((7, 0)))
-    return Tally(np.arange(7, 0, -1), np.arange(7), counted)
+    return Tally(np.arange(7, 0, -1), np.arange(7))
 
 
 def entries(table):
@@ -36,7 +36,7 @@ def test_pairs_are_those_of_a_plain_loop_once_other_carts_are_taken_out(carts, o
     tally = empty_tally()
     tally.add(packed(carts + others))
     tally.add(packed(others), times=-1)
-    found = tally.statistics()
+    found = tally.statistics(COUNTED)
     together = Counter(pair for cart in carts for pair in permutations(cart, 2))
     near = Counter(pair for cart in carts for pair in pairwise(cart))
     assert entries(found.together) == entries(found.types_together) == together
@@ -47,7 +47,7 @@ def test_a_customer_who_repeats_a_cart_counts_for_a_few():
     rows = to_rows([(1, [0, 1])] * 200 + [(2, [0, 1]), (2, [0, 2])])
     tally = empty_tally()
     tally.add(Packed.of(to_carts(to_events(rows), 30).bought))
-    found = tally.statistics()
+    found = tally.statistics(COUNTED)
     for table in (found.together, found.types_together, found.types_next):
         assert table[0, 1:3].tolist() == [CUSTOMER_CAP + 1, 1]
 
@@ -61,7 +61,7 @@ def test_ease_is_a_ridge_regression_on_what_customers_bought_before_they_were_as
     asked = np.array([*data.draw(st.sets(st.sampled_from(time.tolist()), max_size=3))], int)
     tally.add(Packed.of(carts.bought))
     hold_out(tally, carts, time, -np.inf, asked)
-    found = tally.statistics()
+    found = tally.statistics(COUNTED)
 
     bought = np.zeros((2, len(time), 7))  # by customer, and by cart
     for customer, cart, item, _ in zip(*carts.bought, strict=True):

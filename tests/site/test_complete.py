@@ -55,11 +55,12 @@ def model():
     random, types = np.random.default_rng(0), np.arange(len(NAMES))
     shop = SmallShop(PRODUCTS, rows := to_rows(shopping(random)))
     carts = to_carts(to_events(rows), 30)
-    tally = Tally(shop.plan.sales, types, shop.counted[Period.CURRENT])
+    tally = Tally(shop.plan.sales, types)
     tally.add(Packed.of(carts.bought))
     cases = cut(carts, carts.time, choose_asked(carts, carts.time, random), random)
-    blend = fit_blend(tally.statistics(), types, cases, 100, random)
-    return files_of(tally.statistics(), blend, PRODUCTS["product_id"])
+    statistics = tally.statistics(shop.counted[Period.CURRENT])
+    blend = fit_blend(statistics, types, cases, 100, random)
+    return files_of(statistics, blend, PRODUCTS["product_id"])
 
 
 def judged(pairs, rules):
@@ -156,3 +157,13 @@ def test_a_run_that_reuses_its_model_keeps_the_live_blend_for_four_weeks(built):
     for reuses, days, is_kept in ((True, 27, True), (True, 28, False), (False, 1, False)):
         learner = CartLearner(warehouse, "next", seed=0, reuses=reuses)
         assert bool(learner.live_blend(fitted + days * DAY)) == is_kept
+
+
+def test_a_run_inherits_the_live_cart_model_only_from_the_same_events(warehouse):
+    warehouse = Warehouse(str(warehouse))
+    learner = CartLearner(warehouse, "next", seed=0, reuses=True)
+    inputs = warehouse.run("first").inputs
+    assert not learner.inherit(inputs.model_copy(update={"kept": inputs.kept + 1}))
+    assert not warehouse.cart_model("next")
+    assert learner.inherit(inputs)
+    assert warehouse.cart_model("next") == warehouse.cart_model("first")

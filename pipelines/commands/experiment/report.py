@@ -22,7 +22,8 @@ def run(args: Namespace) -> None:
     given = given_settings(identity.settings if identity else {}, args.config, overrides)
     config = validate(merge({"exposures": {"time_zone": validate(given).events.time_zone}}, given))
     context = Context(warehouse)
-    context.start_spark(config.events.is_small() and config.exposures.is_small(), with_workers=True)
+    is_small = config.events.is_small() and config.exposures.is_small()
+    context.start_spark(is_small, with_workers=True, only_reads=True)
     from pipelines.stages.experiments import report  # imported while the JVM boots
 
     results, tracking_id = report(context, live, experiment, config, args.as_of)
