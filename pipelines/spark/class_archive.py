@@ -5,6 +5,7 @@ Java ignores an archive that another version of it made, or whose jars have chan
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,7 +22,8 @@ raise SystemExit(main(["check", "--events=shop/events.parquet", "--catalog=shop/
 
 def with_class_archive(settings: dict[str, str], spark_home: Path) -> dict[str, str]:
     """Record the classes that reading a small shop loads, and return the settings that use them."""
-    # Java archives nothing behind a folder on the class path, and Spark puts `conf/` first.
+    # Java refuses an archive whose class path has a folder with files, and Spark puts `conf/`
+    # before its jars. So they go ahead of it, in Spark's order, and the trial has no such folder.
     jars = [*spark_home.glob("jars/slf4j-api-*.jar"), spark_home / "jars" / "*"]
     class_path = os.pathsep.join([settings[_CLASS_PATH], *map(str, jars)])
     archive = spark_home / "classes.jsa"
@@ -32,11 +34,14 @@ def with_class_archive(settings: dict[str, str], spark_home: Path) -> dict[str, 
             [
                 spark_home / "bin" / "spark-submit",
                 "--master=local[2]",
+                *(f"--conf={key}={value}" for key, value in settings.items()),
                 f"--driver-class-path={class_path}",
                 f"--driver-java-options={settings[_OPTIONS]} -XX:ArchiveClassesAtExit=made.jsa",
                 "trial.py",
             ],
             cwd=scratch,
+            env=os.environ
+            | {"SPARK_CONF_DIR": f"{scratch}/none", "PYSPARK_PYTHON": sys.executable},
             capture_output=True,
             text=True,
         )

@@ -110,16 +110,12 @@ def install() -> None:
 
     target = Path(pyspark.__file__).parent / "conf" / "spark-defaults.conf"
     target.parent.mkdir(exist_ok=True)
-    _write_properties(target, settings := launch_settings())
+    settings = with_class_archive(launch_settings(), target.parent.parent)
+    target.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
     python = f'[ -n "$PYSPARK_PYTHON" ] || export PYSPARK_PYTHON={shlex.quote(sys.executable)}\n'
     keep = shlex.join(["grep", "--line-buffered", "-av", *(f"-e^{x}" for x in JVM_NOISE)])
     quiet = f"[[ $0 != */spark-class ]] || exec 2> >({keep} >&2)\n"
     target.with_name("spark-env.sh").write_text(python + quiet)
-    _write_properties(target, with_class_archive(settings, target.parent.parent))
-
-
-def _write_properties(path: Path, settings: dict[str, str]) -> None:
-    path.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
 
 
 if __name__ == "__main__":
