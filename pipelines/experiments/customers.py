@@ -10,6 +10,7 @@ from pipelines.experiments.sums import ALL, COLUMNS, PARTS, Caps, Sums, uncapped
 from pipelines.graphs.periods import DAY
 from pipelines.spark import objects
 from pipelines.spark.arrow import Batches, in_chunks, mapped, task_number, to_spark
+from pipelines.spark.columns import aliased
 
 EARLIER_DAYS, CLICK_DAYS = 91, 7
 
@@ -42,7 +43,7 @@ def per_customer(exposures: DataFrame, activity: DataFrame, end: int) -> DataFra
         for name in ("clicked", "added"):
             figures[f"{name}_{part}"] = F.count_if(F.arrays_overlap(part, name))
     arm = F.when(F.min("arm") == F.max("arm"), F.min("arm")).alias("arm")
-    exposed = exposures.groupBy("customer_id").agg(arm, *_named(figures))
+    exposed = exposures.groupBy("customer_id").agg(arm, *aliased(figures))
     lines = activity.where(F.col("time") <= end).join(
         _clicks(exposures), ["customer_id", "product_id"], "left"
     )
@@ -111,8 +112,4 @@ def _spent(lines: DataFrame, end: int) -> DataFrame:
     for part in PARTS:
         belongs = credited.isNotNull() if part == ALL else credited == part
         figures[f"click_revenue_{part}"] = total(belongs)
-    return lines.groupBy("customer_id").agg(*_named(figures))
-
-
-def _named(figures: dict[str, Column]) -> list[Column]:
-    return [figure.alias(name) for name, figure in figures.items()]
+    return lines.groupBy("customer_id").agg(*aliased(figures))

@@ -34,9 +34,17 @@ class Activity:
 
 
 def read_activity(
-    spark: SparkSession, config: Config, as_of: date | None, prices: pl.DataFrame, kept: Kept
+    spark: SparkSession,
+    config: Config,
+    as_of: date | None,
+    prices: pl.DataFrame,
+    kept: Kept,
+    latest_days: int | None = None,
 ) -> Activity:
-    """`prices` has a `product_id` and the `price` that counts where the events have none."""
+    """`prices` has a `product_id` and the `price` that counts where the events have none.
+
+    With `latest_days`, older rows are left out.
+    """
     found = survey(spark, config, as_of, more=partial(_columns, config.events.anonymous_ids))
     kept.enter_context(found.inputs.kept)
     summary, fields = found.inputs.summary, found.lines.fields
@@ -56,6 +64,9 @@ def read_activity(
     is_purchase = F.col("kind") == EventKind.PURCHASE.value
     # What has left the catalog since was paid for all the same.
     counts = F.col("reason").isNull() | (F.col("reason") == code(Reason.UNKNOWN_PRODUCT))
+    zone, days = config.events.time_zone, summary.rows_per_day
+    if latest_days:
+        counts &= F.col("time") >= Window.ending(max(days), latest_days).milliseconds(zone)[0]
     rows = kept.add(
         found.rows.where(counts & F.col("buyer").isNotNull())
         .join(F.broadcast(to_spark(spark, listed)), "item", "left")
@@ -67,7 +78,6 @@ def read_activity(
             F.when(is_purchase, amount if is_priced else F.col("units")).alias("amount"),
         )
     )
-    zone, days = config.events.time_zone, summary.rows_per_day
     notes = [] if is_priced else ["there are no prices, so revenue is counted in items"]
     if _has_only_dates(rows, zone):
         rows = rows.withColumn("time", F.col("time") + DAY - 1)

@@ -7,11 +7,14 @@ import numpy as np
 from pipelines.graphs.carts import Lines, neighbours, repeats, run_end
 from pipelines.graphs.config import GraphConfig
 from pipelines.graphs.pools import Pool
-from seal.jit import kernel
+from seal.intrinsics import prefetch
+from seal.jit import inlined, kernel
 
 RECENT_DAYS = 90
 HABIT_PRIOR = 2.0
 """Imagined lines of the shop's average customer, added to each customer's other carts."""
+LOOK_AHEAD = 6
+"""A source's carts lie far apart, so each is asked for this many adds before it is read."""
 
 ADD = np.dtype(
     [(name, "u4") for name in ("customer", "line", "start", "end")]
@@ -76,6 +79,12 @@ class History:
     def habits(self, targets: Pool) -> Habits:
         target = targets.of.take(self.lines.item)
         return Habits(*_habits(self.lines.customer, target, self.following, targets.size))
+
+
+@inlined
+def prefetch_cart(of_lines: np.ndarray, add: np.record) -> None:
+    prefetch(of_lines, add.start)
+    prefetch(of_lines, add.end - 1)
 
 
 @kernel

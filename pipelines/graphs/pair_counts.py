@@ -21,8 +21,9 @@ from pipelines.graphs.edges import (
     RECENT,
     Edges,
 )
-from pipelines.graphs.history import Adds, Habits
+from pipelines.graphs.history import LOOK_AHEAD, Adds, Habits, prefetch_cart
 from pipelines.graphs.sparse_rows import Rows
+from seal.intrinsics import prefetch
 from seal.jit import kernel
 
 _EDGE_SUMS, _SOURCE_SUMS = len(OF_EDGES), len(OF_SOURCES)
@@ -30,6 +31,7 @@ _SUMS = np.dtype(
     [(name, "f4") for name in ("followed", "preceded", "recent", "habit")]
     + [(name, "u4") for name in ("carts", "customers", "latest_customer", "padding")]
 )
+_SPARE_SLOTS = 256
 _LAPSED_SHARE, _LAPSED_DEVIATIONS = 0.25, 3
 
 
@@ -45,15 +47,18 @@ def count_edges(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows OF_EDGES, without the prior's part of `habit`, and rows OF_SOURCES. Both add up by task.
 
-    Every target is added to, which is faster than a test, and only the edges' are cleared and read.
+    A source's edges are summed in slots side by side, which stay in the processor's cache. Other
+    targets are added to spare slots that nothing reads, which is faster than a test.
     """
     of_edges = np.zeros((len(edges.columns), _EDGE_SUMS), np.float32)
     of_sources = np.zeros((len(adds.offsets) - 1, _SOURCE_SUMS), np.float32)
-    row, records = np.zeros(targets, _SUMS), adds.records
+    row, records = np.zeros(_SPARE_SLOTS + targets, _SUMS), adds.records
+    slot_of = (np.arange(targets) % _SPARE_SLOTS).astype(np.uint32)
     for source in range(len(of_sources)):
         wanted = range(edges.offsets[source], edges.offsets[source + 1])
         for edge in wanted:
-            sums = row[edges.columns[edge]]
+            slot_of[edges.columns[edge]] = _SPARE_SLOTS + edge - wanted.start
+            sums = row[slot_of[edges.columns[edge]]]
             sums.followed = sums.preceded = sums.recent = sums.habit = 0
             sums.carts = sums.customers = sums.latest_customer = 0
         count = after = before = recent = unknown = 0.0
@@ -70,11 +75,16 @@ def count_edges(
             after, before = after + weight * add.after, before + weight * add.before
             if not len(wanted):
                 continue
+            coming = records[min(i + LOOK_AHEAD, len(records) - 1)]
+            prefetch_cart(target_of_line, coming)
+            prefetch_cart(following, coming)
+            prefetch(habits.targets, habits.offsets[coming.customer])
+            prefetch(habits.following, habits.offsets[coming.customer])
             per_line *= np.float32(add.elsewhere > 0)
             pull += per_line
             first_after, last_before = add.end - add.after - 1, add.start + add.before
             for line in range(add.start, add.end):
-                sums, is_other = row[target_of_line[line]], line != add.line
+                sums, is_other = row[slot_of[target_of_line[line]]], line != add.line
                 follows = np.uint32(is_other & (line >= first_after))
                 sums.followed += weight * np.float32(follows)
                 sums.preceded += weight * np.float32(is_other & (line <= last_before))
@@ -86,13 +96,14 @@ def count_edges(
             if pull and (i + 1 == stop or records[i + 1].customer != add.customer):
                 first, end = habits.offsets[add.customer], habits.offsets[customer]
                 for at in range(np.uint64(first), np.uint64(end)):
-                    row[habits.targets[at]].habit += pull * habits.following[at]
+                    row[slot_of[habits.targets[at]]].habit += pull * habits.following[at]
                 pull = np.float32(0)
         of_sources[source] = count, after, before, recent, unknown
         for edge in wanted:
-            sums, out = row[edges.columns[edge]], of_edges[edge]
+            sums, out = row[slot_of[edges.columns[edge]]], of_edges[edge]
             out[FOLLOWED], out[PRECEDED], out[RECENT] = sums.followed, sums.preceded, sums.recent
             out[HABIT], out[CARTS], out[CUSTOMERS] = max(sums.habit, 0), sums.carts, sums.customers
+            slot_of[edges.columns[edge]] = edges.columns[edge] % _SPARE_SLOTS
     return of_edges, of_sources
 
 

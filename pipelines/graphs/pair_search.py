@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.graphs.history import Adds
-from pipelines.graphs.sparse_rows import Rows
+from pipelines.graphs.history import LOOK_AHEAD, Adds, prefetch_cart
+from pipelines.graphs.sparse_rows import Rows, keep_best
 from seal.jit import kernel
 
 PAIR = np.dtype([("target", "u4"), ("customers", "u4"), ("weight", "f4")])
@@ -62,7 +62,9 @@ def count_pairs(adds: Adds, target_of_line: np.ndarray, targets: int, either_ord
     used = np.uint64(0)
     for source in range(sources):
         own, found = adds.records[adds.offsets[source] : adds.offsets[source + 1]], np.uint64(0)
-        for add in own:
+        for i, add in enumerate(own):
+            coming = min(adds.offsets[source] + i + LOOK_AHEAD, len(adds.records) - 1)
+            prefetch_cart(target_of_line, adds.records[coming])
             first = add.start if either_order else np.uint32(add.end - add.after - 1)
             lines[source] += add.weight * (add.end - first - 1)
             for line in range(first, add.end):
@@ -101,8 +103,8 @@ def _strongest(
     offsets: np.ndarray, records: np.ndarray, lines: np.ndarray, first_source: int, rule: Pruning
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     size, room = len(rule.share), min(len(records), len(lines) * rule.max_edges)
-    row, touched, merits = np.zeros(size, PAIR), np.empty(size + 1, "u4"), np.empty(size, "f4")
-    allowed, ends = np.empty(size, "u4"), np.zeros(len(lines) + 1, np.int64)
+    row, touched = np.zeros(size, PAIR), np.empty(size + 1, "u4")
+    best, merits, ends = np.empty(size, "u4"), np.empty(size, "f4"), np.zeros(len(lines) + 1, "i8")
     targets, weights = np.empty(room, np.int32), np.empty(room, np.float32)
     for i, beside in enumerate(lines):
         source, found, count = first_source + i, np.uint64(0), 0
@@ -120,12 +122,10 @@ def _strongest(
                 and rule.target_scope[target] == rule.source_scope[source]
             ):
                 noise = 0.7 * total.weight / np.sqrt(total.customers)
-                allowed[count] = target
-                merits[count] = total.weight - beside * rule.share[target] - noise
-                count += 1
-        best = allowed[np.argsort(-merits[:count])[: rule.max_edges]]
-        ends[i + 1] = ends[i] + len(best)
-        for place, target in enumerate(best):
+                merit = np.float32(total.weight - beside * rule.share[target] - noise)
+                count = keep_best(best, merits, 0, count, rule.max_edges, target, merit)
+        ends[i + 1] = ends[i] + count
+        for place, target in enumerate(best[:count]):
             targets[ends[i] + place], weights[ends[i] + place] = target, row[target].weight / beside
         for target in touched[:found]:
             row[target].customers = row[target].weight = 0

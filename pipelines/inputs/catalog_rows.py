@@ -17,6 +17,7 @@ from pipelines.readers import values
 from pipelines.readers.sources import reading
 from pipelines.readers.table import Fields, Table
 from pipelines.spark.arrow import to_polars
+from pipelines.spark.columns import aliased
 
 _AVAILABILITY = ("available", "stock", "discontinued")
 
@@ -90,8 +91,7 @@ def _collect(
 ) -> pl.DataFrame:
     """Bring the rows to the driver, less the faulty ones. Stop if those are too many."""
     fault = _fault(table, fields, parsed, config.limits.max_field_length)
-    columns = (column.alias(name) for name, column in (parsed | {"fault": fault}).items())
-    rows = to_polars(table.frame.select(*columns))
+    rows = to_polars(table.frame.select(*aliased(parsed | {"fault": fault})))
     table.require_decoded(rows)
     faults = rows["fault"].drop_nulls().sort()
     if len(faults) > config.limits.max_unreadable_share * len(rows):

@@ -18,6 +18,7 @@ from pipelines.inputs.summary import Reason
 from pipelines.readers import values
 from pipelines.readers.table import ENTRY, Field, Fields, Table
 from pipelines.readers.times import milliseconds, since_midnight
+from pipelines.spark.columns import aliased
 
 REASONS = list(Reason)
 """The `reason` column holds places in this list, and null for a row that is kept."""
@@ -74,7 +75,7 @@ def judge(lines: EventTable, config: InputConfig, extras: dict[str, Column]) -> 
         (F.lit(False) if lines.in_long_list is None else lines.in_long_list).alias("in_long_list"),
         table.malformed.alias("malformed"),
         *_measures(lines, config.events),
-        *(column.alias(name) for name, column in extras.items()),
+        *aliased(extras),
     )
     cart, customer = F.col("cart_id"), F.col("customer_id")
     hashed = F.when(customer.isNull(), F.xxhash64(cart)).otherwise(customer_hash(customer))

@@ -1,7 +1,7 @@
 """What the events say of products: all of it for a shop without a catalog, and their prices."""
 
 import polars as pl
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from pipelines.inputs.event_kinds import EventKind
@@ -9,8 +9,10 @@ from pipelines.inputs.events import EventTable, code
 from pipelines.inputs.summary import Reason, counted
 from pipelines.readers import values
 from pipelines.spark.arrow import to_polars
+from pipelines.spark.columns import aliased
 
 _DESCRIPTIONS = ("title", "category", "product_type", "brand", "parent_id")
+_KEYS = ("product_id", "product_name")
 _ID, _NAME = pl.col("product_id"), pl.col("product_name")
 
 
@@ -35,18 +37,27 @@ def summarise_sales(rows: DataFrame, max_length: int) -> pl.DataFrame:
     """
     listed = F.col("reason").eqNullSafe(code(Reason.LISTED))
     shown = listed | (F.col("kind") == EventKind.VIEW.value)
-    figures = {"rows": F.count("*"), "shown": F.count_if(shown)}
-    for name in (name for name in _DESCRIPTIONS if name in rows.columns):
-        figures[name] = F.mode(F.substring(name, 1, max_length), True)
+    counts = {"rows": F.count("*"), "shown": F.count_if(shown)}
+    facts = {x: F.substring(x, 1, max_length) for x in _DESCRIPTIONS if x in rows.columns}
     if "price" in rows.columns:
         price = F.col("price")
-        figures["price"] = F.mode(F.when(price > 0, F.round(price, 4)), True)
-        figures["unpaid"] = F.count_if(~shown & (price == 0))
-    named = F.col("product_name") if "product_name" in rows.columns else F.lit(None).cast("string")
-    groups = rows.where(F.col("reason").isNull() | listed).groupBy(
-        "product_id", named.alias("product_name")
+        facts["price"] = F.when(price > 0, F.rint(price * 1e4) / 1e4)  # F.round is slow
+        counts["unpaid"] = F.count_if(~shown & (price == 0))
+    name = F.col("product_name") if "product_name" in rows.columns else F.lit(None).cast("string")
+    alike = (
+        rows.where(F.col("reason").isNull() | listed)
+        .groupBy("product_id", name.alias("product_name"), *aliased(facts))
+        .agg(*aliased(counts))
     )
-    return to_polars(groups.agg(*(figure.alias(name) for name, figure in figures.items())))
+    ranked = alike.repartition(*_KEYS).withColumns({x: _commonest_first(x) for x in facts})
+    figures = {x: F.sum(x) for x in counts} | {x: F.min(x)["value"] for x in facts}
+    return to_polars(ranked.groupBy(*_KEYS).agg(*aliased(figures)))
+
+
+def _commonest_first(name: str) -> Column:
+    """For rows that are already counted. `F.mode` would sort every event."""
+    rows = F.sum("rows").over(Window.partitionBy(*_KEYS, name))
+    return F.when(F.col(name).isNotNull(), F.struct(-rows, F.col(name).alias("value")))
 
 
 def products_sold(sales: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
@@ -69,8 +80,7 @@ def _ids_differ_by_event(named: pl.DataFrame) -> bool:
     """Whether what is taken was mostly shown under the same name, and under another id."""
     taken = pl.col("rows") - pl.col("shown")
     by_id, by_name = named.select(
-        taken.filter(pl.sum("shown").over(key) > 0).sum().alias(key)
-        for key in ("product_id", "product_name")
+        taken.filter(pl.sum("shown").over(key) > 0).sum().alias(key) for key in _KEYS
     ).row(0)
     return by_name > 2 * by_id
 

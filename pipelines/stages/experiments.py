@@ -6,6 +6,7 @@ from pipelines.config import Config
 from pipelines.errors import DataError, UsageError
 from pipelines.evaluation.charts import png
 from pipelines.experiments.chart import changes_chart
+from pipelines.experiments.customers import EARLIER_DAYS
 from pipelines.experiments.design import Experiment
 from pipelines.experiments.exposures import read_exposures
 from pipelines.experiments.purchases import read_activity
@@ -48,7 +49,14 @@ def outlook(context: Context, live: Live, experiment: Experiment) -> str:
     log.info("Measuring the traffic")
     with Kept() as kept:
         try:
-            activity = read_activity(context.spark, run.config, run.as_of, live.products, kept)
+            activity = read_activity(
+                context.spark,
+                run.config,
+                run.as_of,
+                live.products,
+                kept,
+                _PLANNED_DAYS + EARLIER_DAYS + 1,
+            )
         except (DataError, UsageError) as error:
             return f"Cannot say what effect the traffic can detect. {error}"
         window = activity.latest(_PLANNED_DAYS)
