@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from seal.jit import inlined
+from seal.jit import inlined, kernel
 
 
 class Rows(NamedTuple):
@@ -46,8 +45,8 @@ class Rows(NamedTuple):
         """With those of these entries that it lacks, at the end of their rows."""
         ours = self.row_of_entry(), self.columns, self.values
         rows, columns, values = map(np.concatenate, zip(ours, (rows, columns, values), strict=True))
-        is_first = pl.Series(rows.astype(np.int64) << 32 | columns).is_first_distinct().to_numpy()
-        return Rows.of(rows[is_first], columns[is_first], values[is_first], self.size)
+        both = Rows.of(rows, columns, values, self.size)
+        return both.where(_is_first_in_row(both))
 
     def first(self, rows: np.ndarray, count: int) -> np.ndarray:
         """The first `count` columns of each of `rows`, in a new last axis. -1 stands for none."""
@@ -62,6 +61,17 @@ class Rows(NamedTuple):
 
     def place_in_row(self) -> np.ndarray:
         return np.arange(len(self.columns)) - self.offsets[self.row_of_entry()]
+
+
+@kernel
+def _is_first_in_row(rows: Rows) -> np.ndarray:
+    is_first = np.empty(len(rows.columns), np.bool_)
+    latest_row = np.full(rows.columns.max() + 1 if len(is_first) else 0, -1, np.int32)
+    for row in range(len(rows.offsets) - 1):
+        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+            is_first[entry] = latest_row[rows.columns[entry]] != row
+            latest_row[rows.columns[entry]] = row
+    return is_first
 
 
 @inlined
