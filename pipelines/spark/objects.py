@@ -8,7 +8,7 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
-from itertools import count, groupby
+from itertools import chain, count, groupby
 from operator import itemgetter
 from typing import Any
 
@@ -36,9 +36,9 @@ def as_rows(objects: Keyed, origin: int) -> Batches:
     for key, value in objects:
         with pa.output_stream(sink := pa.BufferOutputStream(), "lz4") as stream:
             pickle.dump(value, stream, 5)
-        content = memoryview(sink.getvalue())
-        pieces = (content[at : at + PIECE_BYTES] for at in range(0, len(content), PIECE_BYTES))
-        for piece in (*pieces, None):
+        # As bytes: pyarrow never frees what it is given as a memoryview.
+        pieces = iter(partial(pa.BufferReader(sink.getvalue()).read, PIECE_BYTES), b"")
+        for piece in chain(pieces, [None]):
             yield pa.record_batch([[key], [origin], [next(places)], [piece]], OBJECTS)
 
 

@@ -88,3 +88,11 @@ def test_each_customer_has_what_followed_their_first_exposure(spark, tmp_path):
 def test_a_log_that_does_not_fit_is_refused(spark, tmp_path, log, complaint):
     with pytest.raises(DataError, match=complaint), Kept() as kept:
         read_exposures(spark, config_of(tmp_path, exposures=log), TRIAL, kept)
+
+
+def test_activity_can_be_kept_to_the_latest_days(spark, tmp_path):
+    config = config_of(tmp_path, events=EVENTS, catalog="product_id,price\nfrank,5\nmustard,2\n")
+    with Kept() as kept:
+        prices = SOURCES.with_columns(price=9.0)
+        rows = to_polars(read_activity(spark, config, None, prices, kept, latest_days=8).rows)
+    assert sorted(rows["product_id"]) == ["frank", "mustard"]

@@ -26,6 +26,12 @@ def test_objects_are_whole_in_whatever_order_their_pieces_arrive(sizes):
     assert all(x.flags.writeable for _, x in found)
 
 
+def test_a_worker_keeps_nothing_of_what_it_has_sent():
+    before = pa.total_allocated_bytes()
+    assert sum(map(len, objects.as_rows([(0, noise(10 * PIECE_BYTES))], 0))) > 10
+    assert pa.total_allocated_bytes() - before < PIECE_BYTES
+
+
 def test_more_keys_than_tasks_are_reduced_each_in_the_order_of_origin(spark):
     def make(task):
         return ((key, np.full(PIECE_BYTES, 10 * key + task)) for key in range(5))
