@@ -122,7 +122,7 @@ def _strongest(
                 and rule.target_scope[target] == rule.source_scope[source]
             ):
                 noise = 0.7 * total.weight / np.sqrt(total.customers)
-                merit = np.float32(total.weight - beside * rule.share[target] - noise)
+                merit = float(np.float32(total.weight - beside * rule.share[target] - noise))
                 count = keep_best(best, merits, 0, count, rule.max_edges, target, merit)
         ends[i + 1] = ends[i] + count
         for place, target in enumerate(best[:count]):
